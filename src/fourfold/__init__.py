@@ -1,0 +1,1 @@
+"""Audit models that make decisions about people."""

@@ -1,0 +1,1 @@
+"""The audit workflow: asks for what it needs and returns a frozen result."""

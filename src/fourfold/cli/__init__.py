@@ -1,0 +1,1 @@
+"""Flags, progress and exit statuses: the only code that prints or exits."""

@@ -1,0 +1,26 @@
+"""What Fourfold raises, and the pieces that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data, a keyword or a file is wrong. The message names the cause and the fix."""
+
+
+class AuditWarning(UserWarning):
+    """The audit ran, but something in the data may make its figures mislead."""
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    """Quote values for a message, cutting a long list and long values short."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most])
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the nearest valid name, or nothing if none is near."""
+    by_lower = {name.lower(): name for name in valid}
+    nearest = get_close_matches(wrong.lower(), by_lower, n=1, cutoff=0.5)
+    return f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Thresholds, estimators and the ladder of remedies."""

@@ -1,0 +1,1 @@
+"""Frozen, typed results: what the views read and the stored documents hold."""

@@ -1,0 +1,184 @@
+"""The tally: additive counts by group, stratum, period, score bin, decision and outcome."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Group = dict[str, str]
+
+Axis = Literal["stratum", "period", "score", "decision", "baseline", "final_decision", "outcome"]
+AXES: tuple[Axis, ...] = (
+    "stratum",
+    "period",
+    "score",
+    "decision",
+    "baseline",
+    "final_decision",
+    "outcome",
+)
+MEASURES = ("people", "weight", "weight_squared", "score_sum", "score_square_sum")
+# Why people are in no figure. A cell's `left_out` indexes this, or is -1 if they are used.
+REASONS = ("blank decision", "blank score", "blank weight", "zero weight")
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Arrays of one shape that add. Without weights the first three are equal."""
+
+    people: Floats
+    weight: Floats
+    weight_squared: Floats
+
+    def __getitem__(self, index: Any) -> "Sums":
+        return Sums(self.people[index], self.weight[index], self.weight_squared[index])
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(
+            self.people + other.people,
+            self.weight + other.weight,
+            self.weight_squared + other.weight_squared,
+        )
+
+    def map(self, function: Any) -> "Sums":
+        """Apply one linear function, such as a cumulative sum, to each array."""
+        return Sums(function(self.people), function(self.weight), function(self.weight_squared))
+
+    def sum(self, axis: int | tuple[int, ...]) -> "Sums":
+        return self.map(lambda values: values.sum(axis=axis))
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """The score's bins, from the least to the most likely to be selected.
+
+    `cuts[i]` is a threshold, in the user's units, that selects exactly bins i and later: by
+    `score >= cut`, or by `score <= cut` if `lower_selects`. If `exact`, each bin is one value.
+    """
+
+    cuts: Floats
+    exact: bool
+    lower_selects: bool
+    lowest: float
+    highest: float
+    threshold: float | None = None  # the one that made the decisions, given or found from `top`
+    median: float | None = None
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One entry in each array for each cell that holds anybody.
+
+    Codes index `levels`, `strata`, `periods` or the scale's bins; yes is 1 and no is 0; -1 is
+    blank. An axis that the table lacks is absent from `axes`.
+    """
+
+    levels: Mapping[str, tuple[str, ...]]
+    groups: Mapping[str, Codes]
+    axes: Mapping[Axis, Codes]
+    left_out: Codes
+    people: Floats
+    weight: Floats
+    weight_squared: Floats
+    score_sum: Floats  # of weight × score
+    score_square_sum: Floats  # of weight × score²
+    largest_weight: float | None = None  # None without weights
+    strata: tuple[str, ...] = ()
+    periods: tuple[str, ...] = ()  # in order of time
+    scale: ScoreScale | None = None
+    # For each yes/no axis, the column's own labels for no and for yes, commonest first.
+    answers: Mapping[Axis, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def slice(self, attributes: Sequence[str] = ()) -> "Slicing":
+        """Divide people by one attribute, by a crossing, or (with none) not at all."""
+        known = np.ones(len(self.people), dtype=bool)
+        combined = np.zeros(len(self.people), dtype=np.int64)
+        for attribute in attributes:
+            known &= self.groups[attribute] >= 0
+            combined = combined * len(self.levels[attribute]) + self.groups[attribute]
+        _, first, index = np.unique(combined[known], return_index=True, return_inverse=True)
+        cells = np.flatnonzero(known)
+        groups = tuple(
+            {name: self.levels[name][self.groups[name][cell]] for name in attributes}
+            for cell in cells[first]
+        )
+        used = self.left_out[cells] < 0
+        return Slicing(self, tuple(attributes), groups, cells[used], index[used])
+
+    def size(self, axis: Axis) -> int:
+        """How many values an axis has, not counting blank."""
+        bins = 0 if self.scale is None else len(self.scale.cuts)
+        return {"stratum": len(self.strata), "period": len(self.periods), "score": bins}.get(
+            axis, 2
+        )
+
+    def with_axis(self, axis: Axis, codes: Codes) -> Self:
+        """The same people with one axis replaced, such as other decisions."""
+        return replace(self, axes={**self.axes, axis: codes})
+
+    def compacted(self) -> Self:
+        """Add up cells that share every code, and put the cells in one fixed order."""
+        keys = [*self.groups.values(), *self.axes.values(), self.left_out]
+        order = np.lexsort(keys[::-1])
+        starts = np.zeros(len(order), dtype=bool)
+        starts[:1] = True
+        for key in keys:
+            starts[1:] |= np.diff(key[order]) != 0
+        first = order[starts]
+        sums = {
+            m: np.add.reduceat(getattr(self, m)[order], np.flatnonzero(starts)) for m in MEASURES
+        }
+        return replace(
+            self,
+            groups={name: codes[first] for name, codes in self.groups.items()},
+            axes={name: codes[first] for name, codes in self.axes.items()},
+            left_out=self.left_out[first],
+            **sums,
+        )
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """The people in use, divided into the groups of one attribute or crossing."""
+
+    tally: Tally
+    attributes: tuple[str, ...]
+    groups: tuple[Group, ...]
+    cells: Codes
+    index: Codes  # the group of each of `cells`
+
+    def total(self, values: Floats, *axes: Axis) -> Floats:
+        """Add a value of each cell into an array with a row for each group.
+
+        Each axis gets one place more than it has values: the last, index -1, holds the blanks.
+        So `total(tally.people, "decision", "outcome")[:, 1, 0]` is each group's false positives.
+        """
+        shape, flat = [len(self.groups)], self.index
+        for axis in axes:
+            size = self.tally.size(axis) + 1
+            codes = self.tally.axes.get(axis)
+            flat = flat * size + (size - 1 if codes is None else codes[self.cells] % size)
+            shape.append(size)
+        totals = np.bincount(flat, values[self.cells], minlength=int(np.prod(shape)))
+        return totals.astype(np.float64, copy=False).reshape(shape)
+
+    def sums(self, *axes: Axis) -> Sums:
+        """People and their weights, laid out as by `total`."""
+        tally = self.tally
+        people = self.total(tally.people, *axes)
+        if tally.largest_weight is None:
+            return Sums(people, people, people)
+        return Sums(
+            people, self.total(tally.weight, *axes), self.total(tally.weight_squared, *axes)
+        )
+
+    @property
+    def sizes(self) -> Floats:
+        return self.total(self.tally.people)

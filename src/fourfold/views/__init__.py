@@ -1,0 +1,1 @@
+"""Terminal, Markdown, HTML and charts, all from the same records."""
