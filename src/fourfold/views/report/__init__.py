@@ -1,0 +1,1 @@
+"""The report: one HTML file, or the same body in a notebook."""
