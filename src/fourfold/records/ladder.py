@@ -1,0 +1,145 @@
+"""The ladder document: every remedy tried, as measured on held-out rows, and the one chosen."""
+
+from typing import Any, Literal
+
+from pydantic import field_serializer
+
+from fourfold.definitions import DefinitionName
+from fourfold.policy import Policy
+from fourfold.records.base import Count, Figure, Record
+from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.document import AuditDocument
+from fourfold.records.rule import Gain, RuleDocument
+from fourfold.records.verdict import Verdict
+from fourfold.spec import Spec
+from fourfold.tally import Group
+
+RemedyName = Literal[
+    "no_change",
+    "reweight",
+    "drop_proxies",
+    "transform_proxies",
+    "single_threshold",
+    "group_thresholds",
+    "change_label",
+]
+Recommendation = Literal[RemedyName, "do_not_deploy"]
+Cause = Literal["nothing_passes", "useless", "labels", "too_thin"]
+Status = Literal[
+    "recommended",
+    "passes",  # but a less invasive remedy does too
+    "fails",
+    "inconclusive",
+    "useless",  # passes, but keeps too little benefit or shuts a group out
+    "barred",  # passes, but on labels in doubt, or by reading the group without leave
+    "skipped",
+]
+
+TITLES: dict[Recommendation, str] = {
+    "no_change": "No change",
+    "reweight": "Reweight",
+    "drop_proxies": "Drop proxies",
+    "transform_proxies": "Transform proxies",
+    "single_threshold": "Move the threshold",
+    "group_thresholds": "Per-group thresholds",
+    "change_label": "Change the label",
+    "do_not_deploy": "Do not deploy",
+}
+
+
+class Estimate(Record):
+    value: Figure
+    low: Figure
+    high: Figure
+
+
+class Effect(Record):
+    """A definition's widest gap between two groups, with no change and under a remedy.
+
+    Each is the higher rate minus the lower. The intervals are corrected for the number of pairs.
+    """
+
+    definition: DefinitionName
+    attribute: tuple[str, ...]
+    chosen: bool  # whether the policy checks it on this attribute
+    before: Estimate
+    after: Estimate
+
+
+class Measured(Record):
+    """A remedy on the certifying rows."""
+
+    verdict: Verdict  # at the ladder's `certifying_confidence`; this one decides
+    cost: Estimate  # for each person with a known outcome
+    accuracy: Estimate
+    benefit_kept: Estimate  # of what the unconstrained model gains over a constant decision
+    gap: Estimate  # of the ladder's first check: its widest gap, or its lowest ratio
+    effects: tuple[Effect, ...]
+    gains: tuple[Gain, ...]  # against no change
+    levels_down: bool  # some group's favourable rate falls, and none rises
+    audit: AuditDocument  # at the policy's own confidence
+
+
+class Option(Record):
+    """One rung of the ladder. `measured` is None if it was skipped."""
+
+    name: RemedyName
+    status: Status
+    reason: str
+    setting: str = ""  # such as "strength 1.5" or "without zip_code"
+    group_aware: bool = False
+    measured: Measured | None = None
+    rule: RuleDocument | None = None  # if it is a threshold on a score column
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.name]
+
+
+class Trial(Record):
+    """One setting of one remedy on the choosing rows: a point of cost against gap."""
+
+    remedy: RemedyName
+    setting: str
+    gap: Figure  # as in `Measured`
+    cost: Figure
+    accuracy: Figure
+    chosen: bool
+
+
+class Parts(Record):
+    """How many people each step used. Nobody is in two."""
+
+    fit: Count
+    choose: Count
+    certify: Count
+
+
+class LadderDocument(Record):
+    """`options` holds every remedy, from the least invasive to the most."""
+
+    format: Literal[1] = 1
+    kind: Literal["ladder"] = "ladder"
+    version: str
+    settings: Spec
+    policy: Policy
+    recommendation: Recommendation
+    cause: Cause | None  # only for "do_not_deploy"
+    reason: str
+    people_needed: Count | None  # in all, if the cause is "too_thin"
+    exempt: tuple[Group, ...]  # the recommendation says nothing of these groups
+    certifying_confidence: float
+    model: str | None  # None if no model was fitted
+    parts: Parts
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+    options: tuple[Option, ...]
+    frontier: tuple[Trial, ...]
+    diagnosis: Diagnosis  # of the whole table, before any remedy
+
+    def option(self, name: str) -> Option | None:
+        return next((option for option in self.options if option.name == name), None)
+
+    @field_serializer("policy")
+    def _as_written(self, policy: Policy) -> dict[str, Any]:
+        return policy.to_dict()
