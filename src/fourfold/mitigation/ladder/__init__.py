@@ -1,0 +1,1 @@
+"""The ladder of remedies: fit, choose and certify on separate rows."""

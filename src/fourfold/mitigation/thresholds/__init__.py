@@ -1,0 +1,1 @@
+"""Per-group thresholds: the optimisers, the rule they make, and applying it."""
