@@ -1,0 +1,185 @@
+"""All that differs between DuckDB and Spark. The rest of the SQL is common to both."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any, Literal
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+Kind = Literal["text", "boolean", "whole", "single", "double", "decimal", "time", "other", "nested"]
+
+
+class Engine(ABC):
+    # SQL for "row 17", or for an empty text where rows have no order.
+    row_number: str
+
+    @abstractmethod
+    def kinds(self, native: Any) -> dict[str, Kind]:
+        """Say what each column holds."""
+
+    @abstractmethod
+    def select(self, native: Any, columns: Mapping[str, str], keep: bool = False) -> Any:
+        """Compute named SQL expressions, beside the existing columns if `keep`."""
+
+    @abstractmethod
+    def totals(self, native: Any, columns: Mapping[str, str]) -> pd.DataFrame:
+        """Fetch one row of named SQL aggregates."""
+
+    @abstractmethod
+    def fetch(self, native: Any) -> pd.DataFrame:
+        """Run a query. Whole numbers stay whole beside nulls, and 32-bit floats keep their text."""
+
+    @abstractmethod
+    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
+        """Run a query, and yield its rows in order, about `rows` at a time."""
+
+    @abstractmethod
+    def quote(self, name: str) -> str:
+        """A column's name in SQL."""
+
+    @abstractmethod
+    def literal(self, text: str) -> str:
+        """A text in SQL."""
+
+    @abstractmethod
+    def matches(self, text: str, pattern: str) -> str:
+        """SQL for whether the whole of `text` fits a regular expression."""
+
+    @abstractmethod
+    def replace(self, text: str, pattern: str, by: str = "") -> str:
+        """SQL that replaces every match of a regular expression."""
+
+    @abstractmethod
+    def from_hex(self, digits: str) -> str:
+        """SQL for the number that hexadecimal digits spell."""
+
+
+class DuckDB(Engine):
+    row_number = "'row ' || row_number() OVER ()"
+
+    def kinds(self, native: Any) -> dict[str, Kind]:
+        return {
+            name: _kind(str(dtype).lower())
+            for name, dtype in zip(native.columns, native.types, strict=True)
+        }
+
+    def select(self, native: Any, columns: Mapping[str, str], keep: bool = False) -> Any:
+        named = [f"{sql} AS {self.quote(name)}" for name, sql in columns.items()]
+        return native.project(", ".join(["*"] * keep + named))
+
+    def totals(self, native: Any, columns: Mapping[str, str]) -> pd.DataFrame:
+        named = [f"{sql} AS {self.quote(name)}" for name, sql in columns.items()]
+        return self.fetch(native.aggregate(", ".join(named)))
+
+    def fetch(self, native: Any) -> pd.DataFrame:
+        return _plain(native.df())
+
+    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
+        types = [str(dtype).lower() for dtype in native.types]
+        return _in_batches(native.iter_rows(), native.columns, types, rows)
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def literal(self, text: str) -> str:
+        return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_full_match({text}, {self.literal(pattern)})"
+
+    def replace(self, text: str, pattern: str, by: str = "") -> str:
+        return f"regexp_replace({text}, {self.literal(pattern)}, {self.literal(by)}, 'g')"
+
+    def from_hex(self, digits: str) -> str:
+        return f"CAST('0x' || {digits} AS BIGINT)"
+
+
+class Spark(Engine):
+    row_number = "''"
+
+    def kinds(self, native: Any) -> dict[str, Kind]:
+        return {name: _kind(dtype) for name, dtype in native.dtypes}
+
+    def select(self, native: Any, columns: Mapping[str, str], keep: bool = False) -> Any:
+        named = [f"{sql} AS {self.quote(name)}" for name, sql in columns.items()]
+        return native.selectExpr(*["*"] * keep, *named)
+
+    def totals(self, native: Any, columns: Mapping[str, str]) -> pd.DataFrame:
+        return self.fetch(self.select(native, columns))
+
+    def fetch(self, native: Any) -> pd.DataFrame:
+        return _frame(native.collect(), native.columns, [dtype for _, dtype in native.dtypes])
+
+    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
+        types = [dtype for _, dtype in native.dtypes]
+        return _in_batches(native.toLocalIterator(), native.columns, types, rows)
+
+    def quote(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def literal(self, text: str) -> str:
+        # Bytes, because what Spark does to backslashes and ${...} depends on the session.
+        return f"CAST(X'{text.encode().hex()}' AS STRING)"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_like({text}, {self.literal(f'^(?:{pattern})$')})"
+
+    def replace(self, text: str, pattern: str, by: str = "") -> str:
+        return f"regexp_replace({text}, {self.literal(pattern)}, {self.literal(by)})"
+
+    def from_hex(self, digits: str) -> str:
+        return f"CAST(conv({digits}, 16, 10) AS BIGINT)"
+
+
+DUCKDB, SPARK = DuckDB(), Spark()
+
+
+def engine_of(native: Any) -> Engine:
+    return DUCKDB if isinstance(native, duckdb.DuckDBPyRelation) else SPARK
+
+
+def _kind(dtype: str) -> Kind:
+    if dtype.endswith("]") or dtype.startswith(("struct", "map", "array", "union")):
+        return "nested"
+    if dtype.startswith(("varchar", "string", "char", "enum")):
+        return "text"
+    if dtype.startswith(("timestamp", "date")):
+        return "time"
+    if dtype.startswith("decimal"):
+        # Too many digits for a float, which is what pandas would make of it.
+        return "other" if dtype.endswith(",0)") else "decimal"
+    if dtype.removeprefix("u") in ("tinyint", "smallint", "int", "integer", "bigint"):
+        return "whole"
+    named: dict[str, Kind] = {"boolean": "boolean", "float": "single", "double": "double"}
+    return named.get(dtype, "other")
+
+
+def _plain(frame: pd.DataFrame) -> pd.DataFrame:
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            frame[name] = frame[name].astype(object)
+        elif dtype == np.float32:
+            frame[name] = frame[name].to_numpy().astype(str).astype(float)
+    return frame
+
+
+def _frame(rows: list[Any], names: list[str], types: list[str]) -> pd.DataFrame:
+    columns = {}
+    cells = zip(*rows, strict=True) if rows else [()] * len(names)
+    for name, dtype, values in zip(names, types, cells, strict=True):
+        held = {"single": "float32", "double": "float64"}.get(_kind(dtype), "object")
+        if _kind(dtype) == "whole":
+            held = "UInt64" if dtype == "ubigint" else "Int64" if None in values else "int64"
+        columns[name] = pd.Series(list(values), dtype=held)
+    return _plain(pd.DataFrame(columns))
+
+
+def _in_batches(
+    rows: Iterator[Any], names: list[str], types: list[str], size: int
+) -> Iterator[pd.DataFrame]:
+    yield _frame(list(islice(rows, size)), names, types)
+    while batch := list(islice(rows, size)):
+        yield _frame(batch, names, types)

@@ -1,0 +1,254 @@
+"""SQL that reads numbers as people write them: 1,234.5 or 1.234,5 or 45%.
+
+The decimal mark is never guessed. A column is surveyed first, and its own values must settle it.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import IntFlag, auto
+
+from fourfold.errors import InputError, listing
+from fourfold.labels import NOT_AVAILABLE, key_of, number_in
+from fourfold.sources.engines import Engine, Kind, engine_of
+from fourfold.sources.scans import Scan, UntidyError, Wanted
+
+UNTIDY = "fourfold: this file needs a careful reading"
+SPACE = "[\\s\u00a0\u202f\u2009]"
+
+_OPENING = f"[-+−]?(?:[$€£]{SPACE}?-?)?"
+_CLOSING = f"(?:e[-+]?[0-9]+|{SPACE}?[%$€£])?"
+_DIGITS = f"[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{SPACE}|['’])[0-9]{{3}})+"
+_INFINITY = "[-+]?inf(?:inity)?"
+# Text shows itself early, which spares a column of names a survey of every row.
+_FIRST_ROWS = 2_000
+
+
+class Form(IntFlag):
+    """What a cell shows about how its column is written."""
+
+    WHOLE = auto()
+    POINT = auto()
+    COMMA = auto()
+    POINT_OR_THOUSANDS = auto()
+    COMMA_OR_THOUSANDS = auto()
+    TEXT = auto()
+    LEADING_ZERO = auto()
+    PERCENT = auto()
+    # More than a plain cast can read.
+    DRESSED = auto()
+
+
+def _written_with(mark: str, thousands: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{2}})*(?:[{thousands}][0-9]{{3}})+"
+    return f"(?:{_DIGITS}|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+
+
+_FORMS = {
+    Form.WHOLE: f"{_DIGITS}|{_INFINITY}",
+    Form.POINT_OR_THOUSANDS: "[1-9][0-9]{0,2}[.][0-9]{3}",
+    Form.COMMA_OR_THOUSANDS: "[1-9][0-9]{0,2},[0-9]{3}",
+    Form.POINT: _written_with(".", ","),
+    Form.COMMA: _written_with(",", "."),
+}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column of a scan, and the SQL for each way to read it."""
+
+    engine: Engine
+    name: str
+    alias: str
+    kind: Kind
+    blanks: tuple[str, ...]
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("whole", "single", "double", "decimal")
+
+    @property
+    def text(self) -> str:
+        return f"CAST({self.alias} AS STRING)"
+
+    @property
+    def trimmed(self) -> str:
+        return self.engine.replace(self.text, f"^{SPACE}+|{SPACE}+$")
+
+    @property
+    def folded(self) -> str:
+        return f"lower({self.trimmed})"
+
+    @property
+    def is_blank(self) -> str:
+        return f"({self.alias} IS NULL OR {self._is_among(NOT_AVAILABLE)})"
+
+    def as_words(self) -> str:
+        return (
+            f"CASE WHEN {self._is_among(())} THEN NULL WHEN {self.folded} IN ('true', 'false') "
+            f"THEN {self.folded} ELSE {self.trimmed} END"
+        )
+
+    def as_stored_number(self) -> str:
+        # By way of text, a 32-bit 0.7 is 0.7, and not 0.699999988.
+        exact = self.text if self.kind in ("single", "decimal") else self.alias
+        return self._without_blanks(f"CAST({exact} AS DOUBLE)")
+
+    def as_plain_number(self) -> str:
+        """Cast, and stop the query at the first cell that is not a plain number."""
+        cast = f"CASE WHEN NOT contains({self.text}, '_') THEN try_cast({self.text} AS DOUBLE) END"
+        otherwise = f"CASE WHEN NOT {self.is_blank} THEN error('{UNTIDY}') END"
+        return self._without_blanks(f"coalesce({cast}, {otherwise})")
+
+    def as_written_number(self, forms: Form, mark: str) -> str:
+        if mark == "." and Form.DRESSED not in forms:
+            return self._without_blanks(f"try_cast({self.text} AS DOUBLE)")
+        signed = self.engine.replace(self.folded, "−", "-")
+        bare = f"replace({self.engine.replace(signed, f'[^-+0-9a-z{mark}%]')}, ',', '.')"
+        # An exponent, since 57 / 100 is not always the float that 0.57 is.
+        number = f"try_cast(replace({bare}, '%', 'e-2') AS DOUBLE)"
+        return self._without_blanks(f"CASE WHEN NOT {self.is_blank} THEN {number} END")
+
+    def form(self) -> str:
+        fits = self.engine.matches
+        shapes = " ".join(
+            f"WHEN {fits(self.folded, f'{_OPENING}(?:{pattern}){_CLOSING}')} THEN {form:d}"
+            for form, pattern in _FORMS.items()
+        )
+        marks = {
+            Form.LEADING_ZERO: fits(self.folded, "[-+]?0[0-9].*"),
+            Form.PERCENT: f"contains({self.text}, '%')",
+            Form.DRESSED: f"try_cast({self.text} AS DOUBLE) IS NULL",
+        }
+        flags = "".join(f" + CASE WHEN {sql} THEN {m:d} ELSE 0 END" for m, sql in marks.items())
+        # The commonest cells come first, and cost one match.
+        return (
+            f"CASE WHEN {fits(self.text, '-?(?:0|[1-9][0-9]*)')} THEN {Form.WHOLE:d} "
+            f"WHEN {fits(self.text, '-?0[.][0-9]+')} THEN {Form.POINT:d} "
+            f"WHEN {self.is_blank} THEN 0 ELSE CASE {shapes} ELSE {Form.TEXT:d} END{flags} END"
+        )
+
+    def _is_among(self, texts: Iterable[str]) -> str:
+        among = ", ".join(map(self.engine.literal, sorted({"", *texts, *self.blanks})))
+        return f"{self.folded} IN ({among})"
+
+    def _without_blanks(self, number: str) -> str:
+        values = [value for value in map(number_in, self.blanks) if value is not None]
+        for value in [*values, *["NaN"] * (self.kind != "whole")]:
+            number = f"nullif({number}, CAST('{value}' AS DOUBLE))"
+        return number
+
+
+def cells_of(scan: Scan, wanted: Wanted) -> dict[str, Cells]:
+    engine = engine_of(scan.native)
+    kinds = engine.kinds(scan.native)
+    blanks = {key_of(name): tuple(map(key_of, texts)) for name, texts in wanted.blanks.items()}
+    columns = {}
+    for name in wanted.columns:
+        alias = wanted.alias(name)
+        if kinds[alias] == "nested":
+            raise InputError(
+                f"Column {name!r} of {scan.name} holds lists or records. Give a column with one "
+                "plain value in each row."
+            )
+        columns[name] = Cells(engine, name, alias, kinds[alias], blanks.get(key_of(name), ()))
+    return columns
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """SQL for each number and feature column, and what the user should know of the reading."""
+
+    numbers: Mapping[str, str]
+    features: Mapping[str, str]
+    notes: tuple[str, ...]
+
+
+def numerals_of(
+    scan: Scan, wanted: Wanted, columns: Mapping[str, Cells], decimal: str | None
+) -> Numerals:
+    numbers = [columns[name] for name in wanted.numbers]
+    features = [columns[name] for name in wanted.features]
+    written = [cells for cells in numbers if not cells.is_numeric and cells.kind != "boolean"]
+    trusted = written if scan.hasty and not scan.european and decimal != "," else []
+    maybe = [cells for cells in features if cells.kind in ("text", "other")]
+    maybe = _numeric(_survey(scan.native.limit(_FIRST_ROWS), maybe)) if maybe else []
+    forms = _survey(scan.native, [*(c for c in written if c not in trusted), *maybe])
+    measured = [cells for cells in _numeric(forms) if cells in maybe]
+    forms = {cells: form for cells, form in forms.items() if cells in (*written, *measured)}
+
+    sql = {cells: cells.as_plain_number() for cells in trusted}
+    notes = []
+    for cells, form in forms.items():
+        sql[cells] = cells.as_written_number(form, _mark(scan, cells, forms, decimal))
+        if Form.PERCENT in form:
+            notes.append(f"Percentages in {cells.name!r} were read as fractions: 45% is 0.45.")
+
+    def number(cells: Cells) -> str:
+        return sql.get(cells) or cells.as_stored_number()
+
+    return Numerals(
+        {cells.name: number(cells) for cells in numbers},
+        {c.name: number(c) if c.is_numeric or c in measured else c.as_words() for c in features},
+        tuple(notes),
+    )
+
+
+def _numeric(forms: Mapping[Cells, Form]) -> list[Cells]:
+    return [cells for cells, form in forms.items() if not form & (Form.TEXT | Form.LEADING_ZERO)]
+
+
+def _survey(native: object, columns: list[Cells]) -> dict[Cells, Form]:
+    if not columns:
+        return {}
+    engine = engine_of(native)
+    each = engine.select(native, {cells.alias: cells.form() for cells in columns})
+    found = engine.totals(each, {c.alias: f"coalesce(bit_or({c.alias}), 0)" for c in columns})
+    return {cells: Form(int(found[cells.alias].iloc[0])) for cells in columns}
+
+
+def _mark(scan: Scan, cells: Cells, forms: Mapping[Cells, Form], decimal: str | None) -> str:
+    """Return the column's decimal mark, or raise with the cell that leaves it in doubt."""
+    form = forms[cells]
+    if Form.TEXT in form:
+        raise InputError(
+            f"{_example(scan, cells, Form.TEXT)}, which is not a number. Correct the cell, or "
+            "leave it blank."
+        )
+    shown = {mark for mark, sign in ((".", Form.POINT), (",", Form.COMMA)) if sign in form}
+    if decimal is not None:
+        if shown - {decimal}:
+            against = Form.COMMA if decimal == "." else Form.POINT
+            raise InputError(
+                f"{_example(scan, cells, against)}, which is not a number when `decimal` is "
+                f"{decimal!r}. Correct the cell, or change `decimal`."
+            )
+        return decimal
+    if len(shown) > 1:
+        raise InputError(
+            f"{_example(scan, cells, Form.POINT)}, with a decimal point. "
+            f"{_example(scan, cells, Form.COMMA)}, with a decimal comma. Write them all one way."
+        )
+    if shown:
+        return shown.pop()
+    doubt = form & Form.COMMA_OR_THOUSANDS
+    if scan.european or any(Form.COMMA in other for other in forms.values()):
+        doubt |= form & Form.POINT_OR_THOUSANDS
+    if doubt:
+        raise InputError(
+            f"{_example(scan, cells, doubt)}, where the mark could set off decimals or "
+            'thousands. Say which mark is the decimal one: decimal="." or decimal="," '
+            "(--decimal)."
+        )
+    return "."
+
+
+def _example(scan: Scan, cells: Cells, form: Form) -> str:
+    """Name the first cell of this form, and where it is."""
+    if scan.hasty:
+        raise UntidyError  # only a careful reading knows the rows' numbers
+    place = "place" if scan.placed else cells.engine.row_number
+    shown = {"cell": cells.text, "form": cells.form(), "place": place}
+    found = cells.engine.select(scan.native, shown).filter(f"(form & {form:d}) > 0").limit(1)
+    cell, _, where = cells.engine.fetch(found).iloc[0]
+    where = f"{where} of {scan.name}" if where and not scan.placed else where
+    return f"Column {cells.name!r} holds {listing([cell])} in {where or scan.name}"

@@ -1,0 +1,240 @@
+"""Any file or frame as a Table: one lazy query, the same on every engine."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from fourfold.labels import label_of
+from fourfold.progress import Progress, silent
+from fourfold.sources import frames, paths
+from fourfold.sources.engines import Engine, Kind, engine_of
+from fourfold.sources.numerals import SPACE, Cells, cells_of, numerals_of
+from fourfold.sources.scans import Request, Scan, UntidyError, Wanted
+from fourfold.sources.workspace import Workspace, plain_failures
+from fourfold.spec import Reading
+
+__all__ = ["Table", "Wanted", "batches", "column_names", "input_paths", "read", "read_columns"]
+
+T = TypeVar("T")
+
+_BATCH_ROWS = 100_000
+_TIME_OF_DAY = "(?:T|,? +)[0-9]{1,2}:[0-9]{2}.*$"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The wanted columns of some data. It can be queried only while `read` runs its job."""
+
+    name: str
+    frame: nw.LazyFrame[Any]
+    notes: tuple[str, ...]
+    wanted: Wanted
+
+    def label(self, column: str) -> nw.Expr:
+        """The column's raw values, for `label_of` once they are fetched."""
+        return nw.col(f"label_{self.wanted.alias(column)}")
+
+    def period(self, column: str) -> nw.Expr:
+        """The raw values of a column among `labels`, without any time of day."""
+        return nw.col(f"period_{self.wanted.alias(column)}")
+
+    def number(self, column: str) -> nw.Expr:
+        """Floats, with null for a blank or NaN."""
+        return nw.col(f"number_{self.wanted.alias(column)}")
+
+    def feature(self, column: str) -> nw.Expr:
+        """Floats if every value is a number without a leading zero, or else trimmed text."""
+        return nw.col(f"feature_{self.wanted.alias(column)}")
+
+    def fetch(self, query: nw.LazyFrame[Any]) -> pd.DataFrame:
+        native = query.to_native()
+        return engine_of(native).fetch(native)
+
+    def with_draw(
+        self, query: nw.LazyFrame[Any], columns: Sequence[str], seed: int, alias: str
+    ) -> nw.LazyFrame[Any]:
+        """Add a number in [0, 1) that depends only on the seed and on these columns of `query`.
+
+        It is 52 bits of the MD5 of the values as text, so every engine and container gives the
+        same draw, and rows that are equal in these columns share one. Floats count to twelve
+        decimal places. From 1e15 up, and for times with fractions of a second, engines may differ.
+        """
+        native = query.to_native()
+        engine = engine_of(native)
+        kinds = engine.kinds(native)
+        texts = [f"coalesce({_canonical(engine, engine.quote(c), kinds[c])}, '')" for c in columns]
+        joined = ", ".join([f"'{seed:d}'", *texts])
+        bits = engine.from_hex(f"substr(md5(concat_ws(chr(31), {joined})), 1, 13)")
+        draw = f"CAST({bits} AS DOUBLE) / {2**52}"
+        drawn: nw.LazyFrame[Any] = nw.from_native(engine.select(native, {alias: draw}, keep=True))
+        return drawn
+
+
+def read(
+    data: object,
+    wanted: Wanted,
+    reading: Reading,
+    job: Callable[[Table], T],
+    progress: Progress = silent,
+) -> T:
+    """Run `job` on the table. If a file proves untidy, run it again on a careful reading."""
+    request = Request(wanted, reading)
+    with plain_failures(_name_of(data)):
+        try:
+            return _attempt(data, request, job, progress)
+        except UntidyError:
+            return _attempt(data, replace(request, careful=True), job, progress)
+
+
+def _attempt(data: object, request: Request, job: Callable[[Table], T], progress: Progress) -> T:
+    with Workspace(request.reading, progress) as workspace:
+        scan = _scan(data, request, workspace)
+        try:
+            if progress is silent:
+                return job(_table(scan, request))
+            with workspace.reporting(f"Counting {Path(scan.name).name}"):
+                return job(_table(scan, request))
+        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+            if scan.hasty:
+                raise UntidyError from error
+            raise
+
+
+def column_names(data: object, reading: Reading) -> tuple[str, ...]:
+    with plain_failures(_name_of(data)), Workspace(reading, silent) as workspace:
+        header = _scan(data, Request(Wanted(), reading), workspace).header
+    return tuple(name.strip() for name in header if name.strip())
+
+
+def input_paths(data: object) -> tuple[Path, ...]:
+    """The files that `data` names, which no output may replace."""
+    return paths.files_of(data) if isinstance(data, str | os.PathLike) else ()
+
+
+def read_columns(data: object, wanted: Wanted, reading: Reading) -> pd.DataFrame:
+    """Fetch the wanted columns whole, in order, with labels as text and None for a blank.
+
+    A column that is wanted in several ways comes as a label, or else as a number.
+    """
+
+    def job(table: Table) -> pd.DataFrame:
+        return _named(table.fetch(table.frame.select(*_aliases(wanted).values())), wanted)
+
+    return read(data, wanted, reading, job)
+
+
+def batches(
+    data: object, wanted: Wanted, reading: Reading
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Stream every column as it stands, beside the wanted ones as `read_columns` gives them.
+
+    There is always a first batch, though it may have no rows.
+    """
+    if isinstance(data, Mapping | pd.DataFrame):
+        frame = data if isinstance(data, pd.DataFrame) else frames.frame_of(data)
+        yield frame, read_columns(frame, wanted, reading).set_axis(frame.index)
+        return
+    # Careful from the start, because a batch that was handed on cannot be taken back.
+    request = Request(wanted, reading, careful=True, whole=True)
+    with plain_failures(_name_of(data)), Workspace(reading, silent) as workspace:
+        scan = _scan(data, request, workspace)
+        originals = [f"c{position}" for position in range(len(scan.header))]
+        query = _table(scan, request).frame.select(*originals, *_aliases(wanted).values())
+        for batch in engine_of(scan.native).stream(query.to_native(), _BATCH_ROWS):
+            yield batch[originals].set_axis(list(scan.header), axis=1), _named(batch, wanted)
+
+
+def _name_of(data: object) -> str:
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else frames.NAME
+
+
+def _scan(data: object, request: Request, workspace: Workspace) -> Scan:
+    if isinstance(data, str | os.PathLike):
+        return paths.scan_files(data, request, workspace)
+    return frames.scan_frame(data, request, workspace)
+
+
+def _table(scan: Scan, request: Request) -> Table:
+    wanted = request.wanted
+    columns = cells_of(scan, wanted)
+    numerals = numerals_of(scan, wanted, columns, request.reading.decimal)
+    ways = {
+        "label": {name: _label(columns[name]) for name in wanted.labels},
+        "period": {name: _period(columns[name]) for name in wanted.labels},
+        "number": numerals.numbers,
+        "feature": numerals.features,
+    }
+    sql = {f"{way}_{wanted.alias(name)}": ways[way][name] for way in ways for name in ways[way]}
+    native = engine_of(scan.native).select(scan.native, sql, keep=request.whole)
+    return Table(scan.name, nw.from_native(native), (*scan.notes, *numerals.notes), wanted)
+
+
+def _label(cells: Cells) -> str:
+    return cells.text if cells.kind == "other" else cells.alias
+
+
+def _period(cells: Cells) -> str:
+    if cells.kind == "time":
+        return f"CAST({cells.alias} AS DATE)"
+    return cells.engine.replace(cells.text, _TIME_OF_DAY) if cells.kind == "text" else _label(cells)
+
+
+def _canonical(engine: Engine, column: str, kind: Kind) -> str:
+    """SQL for a value as text, on which a number and its spelling in a file agree."""
+    text = f"CAST({column} AS STRING)"
+    if kind in ("whole", "boolean"):
+        return text
+    if kind in ("single", "double", "decimal"):
+        number = column if kind == "double" else f"CAST({text} AS DOUBLE)"
+        return f"CASE WHEN NOT isnan({number}) THEN {_canonical_number(engine, number)} END"
+    if kind == "time":
+        return engine.replace(text, " 00:00:00(?:[+]00)?$|[+]00$")
+    trimmed = engine.replace(text, f"^{SPACE}+|{SPACE}+$")
+    number = _canonical_number(engine, f"CAST({trimmed} AS DOUBLE)")
+    return (
+        f"CASE WHEN {engine.matches(trimmed, '-?(?:0|[1-9][0-9]*)[.][0-9]+')} THEN {number} "
+        f"WHEN lower({trimmed}) IN ('true', 'false') THEN lower({trimmed}) ELSE {trimmed} END"
+    )
+
+
+def _canonical_number(engine: Engine, number: str) -> str:
+    # Only arithmetic that IEEE 754 fixes, since each engine prints floats in its own way.
+    whole = f"CAST(floor({number}) AS BIGINT)"
+    part = (
+        f"CAST(floor(({number} - {whole}) * CAST(1e12 AS DOUBLE) + CAST(0.5 AS DOUBLE)) AS BIGINT)"
+    )
+    return (
+        f"CASE WHEN abs({number}) >= 1e15 THEN CAST({number} AS STRING) "
+        f"WHEN {number} = {whole} THEN CAST({whole} AS STRING) "
+        f"ELSE concat(CAST({whole} AS STRING), '+', CAST({part} AS STRING)) END"
+    )
+
+
+def _aliases(wanted: Wanted) -> dict[str, str]:
+    def way(name: str) -> str:
+        return (
+            "label" if name in wanted.labels else "number" if name in wanted.numbers else "feature"
+        )
+
+    return {name: f"{way(name)}_{wanted.alias(name)}" for name in wanted.columns}
+
+
+def _named(fetched: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    columns = {}
+    for name, alias in _aliases(wanted).items():
+        column = fetched[alias]
+        if name in wanted.labels:
+            codes, values = pd.factorize(column)
+            labels = np.array([*map(label_of, values), None], dtype=object)
+            column = pd.Series(labels[codes], dtype=object)
+        elif column.dtype.kind != "f":
+            column = column.astype(object).where(column.notna(), None)
+        columns[name] = column
+    return pd.DataFrame(columns)

@@ -1,0 +1,131 @@
+"""The embedded engine for one reading: its connection, scratch files, progress and failures."""
+
+import atexit
+import os
+import re
+import shutil
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+
+import duckdb
+
+from fourfold.errors import InputError
+from fourfold.progress import Progress
+from fourfold.spec import Reading
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT]i?B)\s*", re.IGNORECASE)
+
+
+class Workspace(ExitStack):
+    """Opens what a reading needs on first use, and leaves nothing behind."""
+
+    def __init__(self, reading: Reading, progress: Progress) -> None:
+        super().__init__()
+        self.reading = reading
+        self.progress = progress
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        if self.reading.memory_limit is None and self.reading.threads is None:
+            return self.enter_context(_shared_database(os.getpid()).cursor())
+        return self.enter_context(_database(self.reading, self.scratch_file()))
+
+    def scratch_file(self) -> Path:
+        return self._folder / uuid.uuid4().hex
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="fourfold-")
+        self.callback(shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    @contextmanager
+    def reporting(self, step: str) -> Iterator[None]:
+        """Pass on DuckDB's own measure of the running query, from a second thread."""
+        self.progress(step, None)
+        if "connection" not in vars(self):  # the query runs on the user's engine
+            yield
+            return
+        self.connection.execute(
+            "SET enable_progress_bar = true; SET enable_progress_bar_print = false; "
+            "SET progress_bar_time = 0"
+        )
+        finished = threading.Event()
+
+        def watch() -> None:
+            while not finished.wait(_SECONDS_BETWEEN_REPORTS):
+                if (percent := self.connection.query_progress()) >= 0:
+                    self.progress(step, min(percent / 100, 1.0))
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            watcher.join()
+
+
+@cache
+def _shared_database(process: int) -> duckdb.DuckDBPyConnection:
+    """One empty database for each process: starting one costs as much as counting 3M rows.
+
+    It holds no data between readings. DuckDB makes the folder only if it has to spill.
+    """
+    database = _database(Reading(), Path(tempfile.gettempdir(), f"fourfold-{uuid.uuid4().hex}"))
+    atexit.register(lambda: database.close() if os.getpid() == process else None)
+    return database
+
+
+def _database(reading: Reading, spill: Path) -> duckdb.DuckDBPyConnection:
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        # The cache would grow with the file, and keep people's data after the audit.
+        "enable_external_file_cache": False,
+        "temp_directory": str(spill),
+    }
+    if reading.threads is not None:
+        config["threads"] = min(reading.threads, os.cpu_count() or 1)
+    if reading.memory_limit is not None:
+        size = _SIZE.fullmatch(reading.memory_limit)
+        if not size or not 0 < float(size[1]) < 1e6:
+            raise InputError(
+                f"`memory_limit` is {reading.memory_limit!r}. Give a size such as '500MB' or '4GB'."
+            )
+        config["memory_limit"] = size[1] + size[2]
+    database = duckdb.connect(config=config)
+    database.execute("SET GLOBAL TimeZone = 'UTC'")
+    return database
+
+
+@contextmanager
+def plain_failures(source: str) -> Iterator[None]:
+    """Turn what DuckDB raises because of its input into an InputError, and Ctrl-C into itself."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.OutOfMemoryException as error:
+        raise InputError(
+            f"Reading {source} needs more memory than it may use. Raise `memory_limit`, or "
+            "lower `threads`."
+        ) from error
+    except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
+        raise  # a fault in our query, not in the input
+    except duckdb.Error as error:
+        cause = str(error).split("\n")[0].split("Error: ", 1)[-1][:300].rstrip(". ")
+        raise InputError(
+            f"Cannot read {source}: {cause}. If it is damaged or cut off, save it again."
+        ) from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise

@@ -1,0 +1,126 @@
+"""Every container that Fourfold reads, so that one test can run on them all.
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_something(container, tmp_path):
+    data = contain(container, {"sex": ["F", "M"], "hired": [1, 0]}, tmp_path)
+"""
+
+import csv
+import gzip
+import importlib.util
+import json
+import os
+import shutil
+import sys
+
+import duckdb
+import pandas as pd
+import pytest
+
+FILES = ["csv", "csv.gz", "jsonl", "parquet", "xlsx", "glob"]
+FRAMES = ["pandas", "polars", "polars-lazy", "pyarrow", "dict", "duckdb"]
+CONTAINERS = FILES + FRAMES
+
+
+def contain(container, columns, folder):
+    """Put a pandas frame, or a dict of lists with None for a blank, into the named container."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if isinstance(columns, pd.DataFrame):
+        columns = pa.Table.from_pandas(columns, preserve_index=False).to_pydict()
+    names, rows = list(columns), list(zip(*columns.values(), strict=True))
+    path = folder / f"table.{container}"
+    match container:
+        case "csv" | "csv.gz":
+            _write_csv(path, names, rows)
+        case "glob":
+            half = len(rows) // 2
+            _write_csv(folder / "part-1.csv", names, rows[:half])
+            _write_csv(folder / "part-2.csv", names[::-1], [row[::-1] for row in rows[half:]])
+            return str(folder / "part-*.csv")
+        case "jsonl":
+            records = (dict(zip(names, row, strict=True)) for row in rows)
+            path.write_text("".join(json.dumps(record, default=str) + "\n" for record in records))
+        case "parquet":
+            pq.write_table(pa.table(columns), path)
+        case "xlsx":
+            write_workbook(path, {"Sheet1": [names, *rows]})
+        case "pandas":
+            return pa.table(columns).to_pandas(integer_object_nulls=True)
+        case "polars" | "polars-lazy":
+            import polars as pl
+
+            frame = pl.from_arrow(pa.table(columns))
+            return frame.lazy() if container == "polars-lazy" else frame
+        case "pyarrow":
+            return pa.table(columns)
+        case "dict":
+            return dict(columns)
+        case "duckdb":
+            return duckdb.from_arrow(pa.table(columns))
+    return path
+
+
+def _write_csv(path, names, rows):
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "wt", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([names, *rows])
+
+
+def write_workbook(path, sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(list(row))
+    book.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """A real cluster of two executors on loopback, whose driver accepts at most 1 MB a query."""
+    if importlib.util.find_spec("pyspark") is None:
+        pytest.skip("Spark tests need pyspark: install fourfold[spark]")
+    if not shutil.which("java") and not os.environ.get("JAVA_HOME"):
+        pytest.skip("Spark tests need Java 17 or later")
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    folder = tmp_path_factory.mktemp("spark")
+    # The workers write under SPARK_HOME, which must not be the installed package.
+    for part in ("bin", "jars", "python"):
+        (folder / part).symlink_to(os.path.join(pyspark.__path__[0], part))  # noqa: PTH118
+    (folder / "RELEASE").touch()
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.maxResultSize": "1m",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.master.rest.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.local.dir": str(folder / "scratch"),
+        # The quick compiler alone: these JVMs live for a minute.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", str(folder))
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
+        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        session = builder.getOrCreate()
+        java = session.sparkContext._gateway.proc
+        yield session
+        session.stop()
+        java.stdin.close()  # the JVM exits when its input ends
+        java.wait(timeout=60)
