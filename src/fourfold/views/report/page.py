@@ -3,23 +3,25 @@
 from typing import Any
 
 from fourfold.records.document import AuditDocument
+from fourfold.views.report.lesson import lesson
+from fourfold.views.report.rendering import render
 
 
-def audit_page(document: AuditDocument, min_cell: int | None = None) -> str:
+def audit_page(document: AuditDocument, withheld: Any = None) -> str:
     raise NotImplementedError
 
 
-def audit_body(document: AuditDocument, min_cell: int | None = None) -> str:
+def audit_body(document: AuditDocument, withheld: Any = None) -> str:
     raise NotImplementedError
 
 
-def ladder_page(document: Any, min_cell: int | None = None) -> str:
+def ladder_page(document: Any, withheld: Any = None) -> str:
     raise NotImplementedError
 
 
-def ladder_body(document: Any, min_cell: int | None = None) -> str:
+def ladder_body(document: Any, withheld: Any = None) -> str:
     raise NotImplementedError
 
 
 def lesson_page() -> str:
-    raise NotImplementedError
+    return render(lesson(), standalone=True)

@@ -1,0 +1,85 @@
+"""A chart with its words, the look that all charts share, and their way to SVG."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import altair as alt
+
+# Named as in the report's style sheet, which swaps them in dark mode.
+COLOURS = {
+    "paper": "#fdfcf9",
+    "ink": "#1c2430",
+    "soft": "#586170",
+    "rule": "#dcd8ce",
+    "blue": "#1f5a8c",
+    "rust": "#b4491c",
+    "green": "#226b4a",
+    "amber": "#86600a",
+    "green-wash": "#e3f0e7",
+}
+# Narrow enough for a phone; a wide page sets several side by side.
+WIDTH = 310
+FONT = "Helvetica, Arial, sans-serif"
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: str
+    title: str
+    caption: str
+    description: str  # for those who cannot see it
+    chart: "alt.LayerChart"
+
+    def titled(self) -> "alt.LayerChart":
+        """The chart with its words inside it, to stand alone."""
+        title = {"text": self.title, "subtitle": self.caption, "anchor": "start"}
+        return self.chart.properties(title=title, background=COLOURS["paper"], padding=12)
+
+
+def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.LayerChart":
+    """With `fit`, the size includes the axes and the legend."""
+    axis = {
+        "domain": False,
+        "ticks": False,
+        "gridColor": COLOURS["rule"],
+        "labelColor": COLOURS["soft"],
+        "labelFontSize": 11,
+        "labelPadding": 6,
+        "titleColor": COLOURS["soft"],
+        "titleFontSize": 11,
+        "titleFontWeight": "normal",
+        "titleLimit": WIDTH - 40,
+    }
+    legend = {"labelColor": COLOURS["ink"], "labelFontSize": 11.5, "labelLimit": 125}
+    themed: alt.LayerChart = chart.properties(
+        width=WIDTH,
+        height=height,
+        autosize="fit" if fit else "pad",
+        padding={"left": 5, "right": 5, "top": 2, "bottom": 2},
+        background="transparent",
+        config={"font": FONT, "view": {"stroke": None}, "axis": axis, "legend": legend},
+    )
+    return themed
+
+
+def svg_of(chart: "alt.LayerChart") -> str:
+    """Draw a chart for the page, which describes it in words of its own."""
+    import vl_convert
+
+    specification = chart.to_dict(validate=False)
+    specification["config"] = {**specification["config"], "aria": False}
+    return vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
+
+
+def data_of(rows: Iterable[Mapping[str, object]]) -> "alt.InlineData":
+    """Rows for a chart. Users' text is only ever a value here, never part of an expression."""
+    import altair as alt
+
+    return alt.InlineData(
+        values=[
+            {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in row.items()}
+            for row in rows
+        ]
+    )

@@ -1,0 +1,115 @@
+"""Charts of a ladder of remedies: each against the limit, before and after, and the frontier."""
+
+from dataclasses import replace
+
+from fourfold import wording
+from fourfold.definitions import DEFINITIONS
+from fourfold.records.ladder import TITLES, Estimate, LadderDocument, Option
+from fourfold.views.charts.dots import Dot, Unit, dot_panel
+from fourfold.views.charts.panel import COLOURS, Panel, data_of, styled
+
+INKS = [COLOURS[name] for name in ("ink", "blue", "rust", "green", "amber", "soft", "blue")]
+SHAPES = ["cross", "circle", "square", "triangle-up", "diamond", "triangle-down", "triangle-left"]
+
+
+def option_panels(ladder: LadderDocument) -> list[Panel]:
+    """Every remedy that was measured: its gap, its accuracy and the benefit that it keeps."""
+    measured = [(option.title, option.measured) for option in ladder.options if option.measured]
+    if not measured:
+        return []
+    check = ladder.policy.check[0]
+    unit: Unit = "points" if check.min_ratio is None else "ratio"
+    what = "Widest gap, in points" if check.min_ratio is None else "Lowest ratio"
+    least = ladder.policy.mitigation.min_benefit
+    gaps = [replace(_dot(title, m.gap), allowed=_allowed(ladder)) for title, m in measured]
+    return [
+        dot_panel(
+            "remedies/gap",
+            check.title.capitalize(),
+            f"{what}. The box is what the policy allows.",
+            gaps,
+            unit,
+        ),
+        dot_panel(
+            "remedies/accuracy",
+            "Accuracy",
+            "The share of decisions that matched the outcome.",
+            [_dot(title, m.accuracy) for title, m in measured],
+            "percent",
+        ),
+        dot_panel(
+            "remedies/benefit",
+            "Benefit kept",
+            "Of the model’s gain over one decision for all. The tick is the least accepted.",
+            [_dot(title, m.benefit_kept) for title, m in measured],
+            "percent",
+            tick=least,
+        ),
+    ]
+
+
+def effect_panels(option: Option) -> list[Panel]:
+    """Each definition's widest gap with no change, and under one remedy."""
+    effects = option.measured.effects if option.measured and option.name != "no_change" else ()
+    return [
+        dot_panel(
+            f"effects/{wording.attribute_name(effect.attribute)}/{effect.definition}",
+            DEFINITIONS[effect.definition].title.capitalize(),
+            f"Widest gap by {wording.attribute_name(effect.attribute)}, in points. "
+            + ("In the policy." if effect.chosen else "Not in the policy."),
+            [_dot("Before", effect.before), _dot(f"After: {option.title.lower()}", effect.after)],
+            "points",
+            tick=0,
+            reach=max(e.high or 0 for other in effects for e in (other.before, other.after)),
+        )
+        for effect in effects
+    ]
+
+
+def frontier_panels(ladder: LadderDocument) -> list[Panel]:
+    """Cost against gap, for every setting that was tried."""
+    import altair as alt
+
+    trials = [trial for trial in ladder.frontier if None not in (trial.gap, trial.cost)]
+    if len(trials) < 2:
+        return []
+    names = [TITLES[name] for name in dict.fromkeys(trial.remedy for trial in trials)]
+    by_ratio = ladder.policy.check[0].min_ratio is not None
+    times, along = (1, "lowest ratio") if by_ratio else (100, "widest gap, in points")
+    rows = [
+        {"remedy": TITLES[t.remedy], "gap": times * (t.gap or 0), "cost": t.cost, "on": t.chosen}
+        for t in trials
+    ]
+    legend = alt.Legend(title=None, orient="bottom", columns=2, offset=10, symbolOpacity=1)
+    base = alt.Chart(data_of(rows)).encode(
+        x=alt.X("gap:Q", axis=alt.Axis(title=along, tickCount=5, grid=False)),
+        y=alt.Y("cost:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=None, tickCount=5)),
+    )
+    least, most = (times * edge for edge in _allowed(ladder))
+    chart = alt.layer(
+        alt.Chart(data_of([{"least": least, "most": most}]))
+        .mark_rect(color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
+        .encode(x="least:Q", x2="most:Q"),
+        base.mark_point(filled=True, size=36, opacity=0.85).encode(
+            color=alt.Color("remedy:N", scale=alt.Scale(domain=names, range=INKS), legend=legend),
+            shape=alt.Shape("remedy:N", scale=alt.Scale(domain=names, range=SHAPES), legend=legend),
+        ),
+        base.transform_filter("datum.on").mark_point(
+            size=200, color=COLOURS["ink"], strokeWidth=1, opacity=1
+        ),
+    )
+    caption = (
+        "Cost of mistakes for each person, at every setting tried. Lower is cheaper, the box is "
+        "what the policy allows, and rings mark the settings carried forward."
+    )
+    description = f"{len(trials)} settings of {wording.series(names)}."
+    return [Panel("frontier", "The frontier", caption, description, styled(chart, 300, fit=True))]
+
+
+def _allowed(ladder: LadderDocument) -> tuple[float, float]:
+    check = ladder.policy.check[0]
+    return (0, check.max_gap or 0) if check.min_ratio is None else (check.min_ratio, 1)
+
+
+def _dot(label: str, estimate: Estimate) -> Dot:
+    return Dot(label, estimate.value, estimate.low, estimate.high)

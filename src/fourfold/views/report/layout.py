@@ -1,0 +1,133 @@
+"""What a page is made of, beyond the blocks that every view shares. All text is plain."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from fourfold.views.blocks import Block
+from fourfold.views.charts.panel import Panel
+
+Tone = Literal["pass", "fail", "inconclusive", "neutral"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Banner:
+    label: str
+    headline: str
+    tone: Tone
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Callout:
+    label: str
+    lines: tuple[str, ...]
+    tone: Tone = "neutral"
+
+
+@dataclass(frozen=True)
+class Findings:
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    lines: tuple[str, ...]
+    status: str = ""
+    tone: Tone = "neutral"
+    aside: str = ""
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: tuple[Card, ...]
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names and their values; `large` sets the values as headline figures."""
+
+    pairs: tuple[tuple[str, str], ...]
+    large: bool = False
+
+
+@dataclass(frozen=True)
+class Charts:
+    panels: tuple[Panel, ...]
+    note: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Detail that is closed on screen and open in print."""
+
+    title: str
+    blocks: tuple["PageBlock", ...]
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """Blocks with the terms that they are first to use: in the margin, or else below."""
+
+    blocks: tuple["PageBlock", ...]
+    terms: Facts
+    beside: bool
+
+
+@dataclass(frozen=True)
+class Signing:
+    statement: str
+
+
+class Widget:
+    """A block that is drawn whole by its template, and that a script then brings to life."""
+
+    @staticmethod
+    def rounded(values: Iterable[float]) -> list[float]:
+        """Figures to embed, without the last bits that depend on the order of adding."""
+        return [int(v) if float(v).is_integer() else float(f"{v:.8g}") for v in values]
+
+
+PageBlock = (
+    Block
+    | Heading
+    | Banner
+    | Callout
+    | Findings
+    | Cards
+    | Facts
+    | Charts
+    | Fold
+    | Annotated
+    | Signing
+    | Widget
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A numbered section. With no blocks it takes one line, which names what would fill it."""
+
+    anchor: str
+    title: str
+    blocks: tuple[PageBlock, ...]
+    if_empty: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    kind: str
+    title: str
+    standfirst: str
+    opening: tuple[PageBlock, ...]
+    parts: tuple[Part, ...]
+    colophon: str

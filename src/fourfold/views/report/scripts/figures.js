@@ -1,0 +1,21 @@
+// How the widgets write figures: the same as fourfold.wording.
+const UNDEFINED = "–";
+const quotient = (above, below) => (below > 1e-12 ? above / below : null);
+
+function oneDecimal(share) {
+  const points = 100 * Number(share.toPrecision(12));
+  // Python rounds an exact tie to even, and toFixed rounds it up.
+  return (points % 1 === 0.25 ? points - 0.01 : points).toFixed(1);
+}
+const percent = (share) => (share === null ? UNDEFINED : `${oneDecimal(share)}%`);
+const count = (people) => people.toLocaleString("en-US", { maximumFractionDigits: 1 });
+
+// A notebook can hold several reports, each with a copy of these scripts.
+function startEach(name, start) {
+  for (const widget of document.querySelectorAll(`.ff [data-test="${name}"]:not([data-live])`)) {
+    widget.dataset.live = "";
+    for (const part of widget.querySelectorAll("[data-scripted]")) part.hidden = false;
+    for (const part of widget.querySelectorAll("[data-unscripted]")) part.hidden = true;
+    start(widget, JSON.parse(widget.dataset.figures));
+  }
+}
