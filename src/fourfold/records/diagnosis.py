@@ -117,7 +117,7 @@ class LabelError(Record):
     metric: MetricName
     gap: Estimate
     to_explain: Estimate
-    to_reverse: Estimate | None  # to a gap as large the other way; None if no share could
+    to_reverse: Estimate  # to the same ratio the other way
 
 
 class GroupFit(Record):

@@ -1,0 +1,1 @@
+"""The parts of the search of the features: their codings, their strength, and the evidence."""
