@@ -1,10 +1,10 @@
 """The two squares as a short lesson that needs no data."""
 
+from fourfold.definitions import METRICS, MetricName
 from fourfold.version import __version__
 from fourfold.views.blocks import Paragraph, Table
 from fourfold.views.report.layout import Card, Cards, Part, Report
 from fourfold.views.report.squares import SHOWN, Square, Squares
-from fourfold.definitions import METRICS, MetricName
 from fourfold.wording import count, percent
 
 # The counts that ProPublica published for Broward County (propublica/compas-analysis).
