@@ -212,3 +212,15 @@ DEFINITIONS: dict[DefinitionName, Definition] = {
         ),
     )
 }
+
+
+_SCORE_MEASURES = {
+    "calibration": "outcome rate at equal score",
+    "balance_positive": "mean score of positives",
+    "balance_negative": "mean score of negatives",
+}
+
+
+def measure_title(name: str) -> str:
+    """What people call a rate, or one of the three measures of a score."""
+    return {**{key: metric.title for key, metric in METRICS.items()}, **_SCORE_MEASURES}[name]

@@ -45,6 +45,23 @@ def read_json(path: PathLike) -> dict[str, Any]:
     return document
 
 
+def json_text(document: dict[str, Any]) -> str:
+    """Strict JSON with a line for each row, so that two documents can be read and compared."""
+
+    def line(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+    def block(value: object) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(line, value)) + "\n  ]"
+        if isinstance(value, dict) and value:
+            entries = (f"{line(key)}: {line(entry)}" for key, entry in value.items())
+            return "{\n    " + ",\n    ".join(entries) + "\n  }"
+        return line(value)
+
+    return "{\n" + ",\n".join(f"  {line(k)}: {block(v)}" for k, v in document.items()) + "\n}\n"
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place only if the block finishes."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fourfold.tally import Floats
+from fourfold.tally import Codes, Floats
 
 # Above this many people, the diagnostics work on a seeded sample of about this size.
 SAMPLE_SIZE = 50_000
@@ -26,7 +26,5 @@ class Rows:
     alternative_outcome: Floats | None  # a number, or yes/no as 1 and 0
     weight: Floats | None
     people: float  # how many people the rows stand for: more than their number in a sample
-
-    @property
-    def sampled(self) -> bool:
-        return self.people > SAMPLE_SIZE
+    sampled: bool = False
+    person: Codes | None = None  # with `id`: rising from 0, and equal for the rows of one id

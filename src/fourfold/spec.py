@@ -17,6 +17,9 @@ from pydantic import (
 from fourfold.errors import InputError, listing, suggestion
 from fourfold.labels import key_of, label_of
 
+# The four ways to say who was selected.
+DECIDERS = ("decision", "selected_count", "threshold", "top")
+
 
 class Settings(BaseModel):
     """Something that a user wrote: frozen, with unknown keys refused."""
@@ -90,6 +93,16 @@ class Roles(Reading):
     final_decision: Column | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that has a role."""
+        single = (
+            *(self.decision, self.score, self.outcome, self.count, self.selected_count),
+            *(self.weight, self.id, self.baseline, self.final_decision, self.period),
+            self.alternative_outcome,
+        )
+        return (*self.groups, *self.within, *self.features, *filter(None, single))
+
 
 class Spec(Roles):
     """Roles that fit together, and so describe one audit."""
@@ -97,8 +110,7 @@ class Spec(Roles):
     @property
     def has_decision(self) -> bool:
         """Whether the table says who was selected, in any of the four ways."""
-        given = (self.decision, self.selected_count, self.threshold, self.top)
-        return any(value is not None for value in given)
+        return any(getattr(self, name) is not None for name in DECIDERS)
 
     @property
     def slicings(self) -> tuple[tuple[str, ...], ...]:
@@ -119,11 +131,7 @@ class Spec(Roles):
         return self
 
     def _rules(self) -> Iterable[tuple[object, str]]:
-        deciders = [
-            name
-            for name in ("decision", "selected_count", "threshold", "top")
-            if getattr(self, name) is not None
-        ]
+        deciders = [name for name in DECIDERS if getattr(self, name) is not None]
         yield not self.groups, "Name at least one protected attribute in `groups` (--group)."
         yield len(deciders) > 1, f"{listing(deciders)} each say who was selected. Give only one."
         compared = [key_of(name) for name in (*self.groups, *self.within)]
@@ -170,6 +178,21 @@ S = TypeVar("S", bound=BaseModel)
 
 def _entry(by_column: Mapping[str, T], column: str) -> T | None:
     return next((v for name, v in by_column.items() if key_of(name) == key_of(column)), None)
+
+
+def differing_roles(first: Roles, second: Roles, among: Iterable[str]) -> list[str]:
+    """The keywords that would measure something else. Case and ways of reading do not count."""
+
+    def folded(value: object) -> object:
+        if isinstance(value, Mapping):
+            return {key_of(key): folded(entry) for key, entry in value.items()}
+        if isinstance(value, tuple):
+            return [folded(entry) for entry in value]
+        return key_of(value) if isinstance(value, str) else value
+
+    # A population is stored as read, so it cannot be compared with a path.
+    names = sorted(set(among) - {*Reading.model_fields, "seed", "population"})
+    return [name for name in names if folded(getattr(first, name)) != folded(getattr(second, name))]
 
 
 def validated(model: type[S], content: Mapping[str, Any], source: str = "") -> S:

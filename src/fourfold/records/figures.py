@@ -127,7 +127,11 @@ class Tradeoff(Record):
     fpr_high: Figure
     fpr_gap: Figure
     fpr_gap_from_base_rates: Figure
-    # The gaps in mean score that equal calibration forces, positives' and negatives' averaged.
+    fpr_if_selection_and_tpr_equal: Figure  # the price of those two; None if no FPR could pay it
+    # The smallest `max_gap` that equalized odds can share with each, at the reference's rates.
+    least_gap_with_predictive_parity: Figure
+    least_gap_with_demographic_parity: Figure
+    # The gap in mean score, for positives and for negatives, that calibration would force.
     balance_gap_if_calibrated: Figure
     base_rates: Literal["differ", "close", "unclear", "undefined"]
 

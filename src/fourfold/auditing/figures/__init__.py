@@ -1,0 +1,1 @@
+"""Each part of the audit document, computed from the tally."""

@@ -1,0 +1,70 @@
+"""The `fourfold` command: its subcommands, and errors turned into exit statuses."""
+
+import io
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from fourfold.cli import audits, demo, documents
+from fourfold.cli.output import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, PASS, say
+from fourfold.errors import AuditWarning, InputError
+from fourfold.version import __version__
+
+app = App(
+    name="fourfold",
+    help="Audit a model that makes decisions about people. Try `fourfold demo` first.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+_COMMANDS = {
+    "demo": demo.demo_command,
+    "audit": audits.audit_command,
+    "init": audits.init_command,
+    "hiring": audits.hiring_command,
+    "proxies": audits.proxies_command,
+    "judge": documents.judge_command,
+    "merge": documents.merge_command,
+    "report": documents.report_command,
+    "explain": documents.explain_command,
+}
+for _place, (_name, _command) in enumerate(_COMMANDS.items()):
+    app.command(_command, name=_name, sort_key=_place)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", AuditWarning)  # the output shows them
+            return int(app(list(arguments), exit_on_error=False, print_error=False) or PASS)
+    except CycloptsError as error:
+        say(f"Error: {error}\nSee `fourfold --help`.")
+        return BAD_INPUT
+    except InputError as error:
+        say(f"Error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception:  # noqa: BLE001 - Python's own status for a crash, 1, would read as "fail"
+        say(traceback.format_exc() + "\nThis is a fault in Fourfold, not in your data.")
+        return INTERNAL_ERROR
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take every name
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)

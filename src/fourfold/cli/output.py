@@ -1,0 +1,138 @@
+"""Printing, writing files and choosing the exit status."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+
+from fourfold.cli.flags import OutputFlags, ViewFlags
+from fourfold.errors import InputError
+from fourfold.files import json_text, refuse_overwrite, replacing
+from fourfold.progress import Progress, silent
+from fourfold.views.blocks import Section
+from fourfold.views.markdown import markdown_of
+from fourfold.views.terminal import WIDTH, printable, text_of
+
+if TYPE_CHECKING:
+    from fourfold.auditing.result import AuditResult
+
+PASS, FAIL, BAD_INPUT, INCONCLUSIVE, INTERNAL_ERROR, INTERRUPTED = 0, 1, 2, 3, 4, 130
+
+
+def say(message: str) -> None:
+    """Tell the person something, apart from the result on standard output."""
+    sys.stdout.flush()
+    sys.stderr.write(printable(message) + "\n")
+
+
+def show(sections: Iterable[Section], flags: ViewFlags) -> None:
+    if flags.json == "-":
+        return
+    if flags.format == "markdown":
+        sys.stdout.write(markdown_of(sections))
+        return
+    terminal = sys.stdout.isatty()
+    width = min(max(shutil.get_terminal_size().columns, 60), 110) if terminal else WIDTH
+    sys.stdout.write(text_of(sections, width, colour=terminal and not Console().no_color))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, which leaves nothing behind."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    with Bar(*columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def update(step: str, done: float | None) -> None:
+            bar.tasks[task].total = None if done is None else 1.001  # a step is not the whole job
+            bar.update(task, description=printable(step), completed=done or 0)
+
+        yield update
+
+
+def check_destinations(outputs: Iterable[Path | str | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, what could not be written or would destroy something."""
+    read = tuple(path for path in inputs if path is not None)
+    paths = [Path(output) for output in outputs if output not in (None, "-") and output]
+    for path in paths:
+        refuse_overwrite(path, read)
+        if not path.resolve().parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist. Create it first.")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("Two outputs name the same file. Give each its own.")
+
+
+def check_audit_outputs(flags: OutputFlags, inputs: Iterable[Path | None], judged: bool) -> None:
+    if not judged and (flags.require_pass or flags.junit):
+        flag = "--require-pass" if flags.require_pass else "--junit"
+        raise InputError(f"{flag} needs a verdict, and there is no policy. Give --policy.")
+    if flags.min_cell is not None and flags.report is None:
+        raise InputError("--min-cell withholds counts from the report alone. Give --report too.")
+    check_destinations((flags.json, flags.report, flags.csv, flags.summary, flags.junit), inputs)
+
+
+def write_all(texts: Mapping[Path, str]) -> None:
+    """Draft every file before any takes its place."""
+    with ExitStack() as drafts:
+        for path, text in texts.items():
+            drafts.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="")
+
+
+def deliver(
+    result: "AuditResult",
+    flags: OutputFlags,
+    inputs: Iterable[Path | None],
+    sections: list[Section] | None = None,
+) -> int:
+    """Write what the flags ask for, print the audit, and return the exit status."""
+    from fourfold.views.sections.outline import audit_sections
+
+    files = dict(_files(result, flags))
+    if flags.csv and flags.csv.suffix.lower() != ".csv" and not flags.csv.exists():
+        flags.csv.mkdir()
+    check_destinations(files, inputs)
+    write_all(files)
+    if flags.json == "-":
+        sys.stdout.write(json_text(result.to_dict()))
+        for warning in result.warnings:
+            say(f"Warning: {warning}")
+    else:
+        show(
+            audit_sections(result.document, flags.detailed) if sections is None else sections, flags
+        )
+    if flags.report:
+        say(f"\nWrote the report to {flags.report}")
+    statuses = {"pass": PASS, "fail": FAIL, "inconclusive": INCONCLUSIVE}
+    return PASS if result.verdict is None else statuses[result.verdict.result]
+
+
+def _files(result: "AuditResult", flags: OutputFlags) -> Iterator[tuple[Path, str]]:
+    import pandas as pd
+
+    from fourfold.views.frames import all_tables, csv_of
+    from fourfold.views.junit import junit_of
+    from fourfold.views.sections.outline import summary_sections
+
+    if flags.json and flags.json != "-":
+        yield Path(flags.json), json_text(result.to_dict())
+    if flags.report:
+        yield flags.report, result.to_html(min_cell=flags.min_cell)
+    if flags.summary:
+        yield flags.summary, markdown_of(summary_sections(result.document))
+    if flags.junit:
+        yield flags.junit, junit_of(result.document)
+    if flags.csv and flags.csv.suffix.lower() == ".csv":
+        stacked = pd.concat(all_tables(result.document), names=["table"]).reset_index(level=0)
+        yield flags.csv, csv_of(stacked)
+    elif flags.csv:
+        for name, table in all_tables(result.document).items():
+            yield flags.csv / f"{name}.csv", csv_of(table)

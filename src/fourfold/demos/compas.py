@@ -1,0 +1,56 @@
+"""The COMPAS demonstration: a table of counts, and the two readings of it."""
+
+from importlib.resources import files
+from typing import Any
+
+import pandas as pd
+
+STORY = (
+    "COMPAS scored 7,214 defendants in Broward County, Florida, from 1 to 10 for their risk of "
+    "re-arrest. The counts are from the two-year file that ProPublica published with “Machine "
+    "Bias” (Angwin, Larson, Mattu and Kirchner, 2016).",
+    "ProPublica saw unequal error rates. The maker, Northpointe, answered that a high score was "
+    "about as often right for Black as for white defendants. Each was right by its own "
+    "definition, and the verdict below checks both. The outcome records re-arrest, which is not "
+    "the same as reoffending.",
+)
+
+KEYWORDS: dict[str, Any] = {
+    "groups": ["race", "sex"],
+    "score": "decile_score",
+    "threshold": 5,
+    "outcome": "two_year_recid",
+    "positive": "re-arrested",
+    "adverse": True,
+    "count": "people",
+    "reference": {"race": "Caucasian"},
+}
+
+POLICY: dict[str, Any] = {
+    "name": "Both sides of the COMPAS dispute",
+    # Only the two largest groups, which the dispute was about, must prove a pass.
+    "min_group_size": 1000,
+    "check": [
+        {
+            "definition": "equalized_odds",
+            "attribute": "race",
+            "against": "reference",
+            "max_gap": 0.1,
+            "rationale": "ProPublica's reading: being wrongly flagged, or wrongly cleared, should "
+            "not depend on race.",
+        },
+        {
+            "definition": "predictive_parity",
+            "attribute": "race",
+            "against": "reference",
+            "max_gap": 0.1,
+            "rationale": "Northpointe's reading: a flag should mean the same risk for every race.",
+        },
+    ],
+}
+
+
+def counts() -> pd.DataFrame:
+    """Defendants by race, sex, decile and outcome, counted from propublica/compas-analysis."""
+    with (files("fourfold.demos") / "compas_counts.csv").open(encoding="utf-8") as file:
+        return pd.read_csv(file, comment="#")

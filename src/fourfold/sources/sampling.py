@@ -1,0 +1,150 @@
+"""People one by one: all of them, or a seeded sample that ignores the order of the rows."""
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fourfold.errors import InputError
+from fourfold.rows import Rows
+from fourfold.sources.answers import Distinct, answer_codes, find_answers
+from fourfold.sources.counting import group_alias, role_expressions
+from fourfold.sources.grouping import level_codes
+from fourfold.sources.tables import Table
+from fourfold.sources.totals import says_total
+from fourfold.spec import Spec
+from fourfold.tally import Axis, Floats, Tally
+
+Hashes = NDArray[np.uint64]
+
+
+def sample_rows(table: Table, spec: Spec, tally: Tally, most: int) -> Rows:
+    """Fetch about `most` of the people that the tally uses, or all if there are no more."""
+    people = float(tally.people[tally.left_out < 0].sum())
+    share = min(1.0, most / people)
+    fetched = _fetch(table, spec, share)
+    frame = _coded(fetched, spec, tally)
+    copies = fetched["copies"].to_numpy(dtype=float) * _in_use(fetched, frame, spec)
+    order, person = _shuffled(frame, copies, spec)
+    frame = frame.iloc[order].reset_index(drop=True)
+
+    def numbers(role: str) -> Floats | None:
+        return frame[role].to_numpy(dtype=float) if role in frame else None
+
+    groups = {
+        name: pd.Categorical.from_codes(frame[group_alias(number)].to_numpy(), pd.Index(levels))
+        for number, (name, levels) in enumerate(tally.levels.items())
+    }
+    features = {name: frame[f"feature_{number}"] for number, name in enumerate(spec.features)}
+    return Rows(
+        groups=pd.DataFrame(groups),
+        features=pd.DataFrame(features, index=frame.index),
+        decision=numbers("decision"),
+        outcome=numbers("outcome"),
+        score=numbers("score"),
+        alternative_outcome=numbers("alternative_outcome"),
+        weight=numbers("weight"),
+        people=people,
+        sampled=share < 1,
+        person=person,
+    )
+
+
+def _fetch(table: Table, spec: Spec, share: float) -> pd.DataFrame:
+    """Rows with the number of `copies` that each stands for in the sample."""
+    unused = {"baseline", "final_decision", "period"}
+    unused |= {group_alias(len(spec.groups) + number) for number in range(len(spec.within))}
+    roles = {role: e for role, e in role_expressions(table, spec).items() if role not in unused}
+    roles |= {f"feature_{number}": table.feature(name) for number, name in enumerate(spec.features)}
+    if spec.alternative_outcome is not None:
+        roles["alternative_outcome"] = table.feature(spec.alternative_outcome)
+    if spec.id is not None:
+        roles["id"] = table.label(spec.id)
+    frame = table.frame.select(**roles)
+    count, selected, copies = nw.col("count"), nw.col("selected_count"), nw.col("copies")
+    if spec.selected_count is None:
+        frame = frame.with_columns(copies=nw.lit(1.0) if spec.count is None else count)
+    else:
+        sides = ((0, count - selected), (1, selected))
+        frame = nw.concat([frame.with_columns(decision=nw.lit(d), copies=n) for d, n in sides])
+    keys = [name for name in frame.columns if name not in ("count", "selected_count", "copies")]
+    if share < 1:
+        # Identical rows share a draw, so they are thinned together and not taken all or none.
+        frame = frame.group_by(keys).agg(copies.sum())
+        frame = table.with_draw(frame, keys, spec.seed, "draw")
+        frame = frame.with_columns(copies=(copies * share + nw.col("draw")).floor())
+    return table.fetch(frame.filter(copies > 0).select(*keys, "copies"))
+
+
+def _coded(fetched: pd.DataFrame, spec: Spec, tally: Tally) -> pd.DataFrame:
+    frame = fetched.drop(columns="copies")
+    for number, (column, levels) in enumerate(tally.levels.items()):
+        alias = group_alias(number)
+        frame[alias] = level_codes(Distinct.of(frame[alias]), levels, column, spec)
+    axis: Axis
+    for axis in ("decision", "outcome"):
+        if axis in tally.answers:
+            frame[axis] = _yes_no(answer_codes(Distinct.of(frame[axis]), tally.answers[axis]))
+    if tally.scale is not None and (threshold := tally.scale.threshold) is not None:
+        score = frame["score"].to_numpy(dtype=float)
+        chosen = score <= threshold if spec.lower_selects else score >= threshold
+        frame["decision"] = np.where(np.isnan(score), np.nan, chosen)
+    if spec.alternative_outcome is not None:
+        frame["alternative_outcome"] = _alternative(frame["alternative_outcome"], spec)
+    if spec.id is not None:
+        ids = Distinct.of(frame["id"])
+        frame["id"] = np.array([label or "" for label in ids.labels], dtype=object)[ids.index]
+    return frame
+
+
+def _yes_no(codes: np.ndarray) -> Floats:
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _alternative(values: "pd.Series", spec: Spec) -> Floats:
+    """A number as it is, unless it has two values of which `positive` names one."""
+    if pd.api.types.is_float_dtype(values):
+        numbers = values.to_numpy(dtype=float)
+        if np.isinf(numbers).any() or np.isnan(numbers).all():
+            raise InputError(
+                f"Column {spec.alternative_outcome!r} is blank or holds infinity. Give numbers."
+            )
+        if values.nunique() > 2 or not spec.positive:
+            return numbers
+    distinct = Distinct.of(values)
+    answers = find_answers(distinct, np.ones(len(values)), "alternative_outcome", spec)
+    return _yes_no(answer_codes(distinct, answers))
+
+
+def _in_use(fetched: pd.DataFrame, frame: pd.DataFrame, spec: Spec) -> np.ndarray:
+    used = np.ones(len(frame), dtype=bool)
+    if deciding := next((role for role in ("decision", "score") if role in frame), None):
+        used &= frame[deciding].notna().to_numpy()
+    if spec.weight is not None:
+        used &= frame["weight"].to_numpy(dtype=float) > 0
+    for number in range(len(spec.groups)):
+        used &= ~says_total(Distinct.of(fetched[group_alias(number)]))
+    return used
+
+
+def _shuffled(
+    frame: pd.DataFrame, copies: Floats, spec: Spec
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Row numbers, each as often as its copies, ordered by a hash of the row's content."""
+    content = _mixed(pd.util.hash_pandas_object(frame, index=False).to_numpy(), spec.seed)
+    distinct, first, index = np.unique(content, return_index=True, return_inverse=True)
+    # A fraction of a person becomes a whole one with that probability.
+    times = np.floor(np.bincount(index, copies).round(9) + distinct / 2.0**64).astype(np.int64)
+    rows = np.repeat(first, times)
+    occurrence = np.arange(len(rows)) - np.repeat(np.cumsum(times) - times, times)
+    place = _mixed(content[rows] + occurrence.astype(np.uint64), spec.seed)
+    if spec.id is None:
+        return rows[np.argsort(place, kind="stable")], None
+    ids = frame["id"].to_numpy(dtype=object)[rows]
+    by_id = np.where(ids == "", place, _mixed(pd.util.hash_array(ids), spec.seed))
+    order = np.lexsort((place, by_id))
+    return rows[order], np.unique(by_id[order], return_inverse=True)[1]
+
+
+def _mixed(hashes: Hashes, seed: int) -> Hashes:
+    return pd.util.hash_array(hashes ^ pd.util.hash_array(np.array([seed + 1], dtype=np.uint64)))

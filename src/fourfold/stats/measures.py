@@ -1,0 +1,169 @@
+"""What a check compares: a rate, calibration or balance, for each group in each stratum."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fourfold.definitions import BLANK, MetricName
+from fourfold.stats.curves import by_band, rate_of, score_bands
+from fourfold.stats.proportions import Proportion, divide
+from fourfold.stats.rates import group_rates, hidden_outcomes, hits_and_misses
+from fourfold.stats.strata import standardise
+from fourfold.tally import Codes, Flags, Floats, Slicing, Tally
+
+# A score from 0 to 1 is read as a probability if it is this near its outcome rates on average.
+PROBABILITY_WITHIN = 0.1
+_HIDDEN = "outcomes are known for only one side of the decision"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A value from 0 to 1 by group and stratum. Without strata there is one column."""
+
+    name: str
+    rate: Proportion
+    pooled: Floats  # the weight of each stratum
+    hits: Floats | None  # by group; None for a mean
+    total: Floats
+    undefined: dict[int, str]  # by group
+
+    @property
+    def stratified(self) -> bool:
+        return len(self.pooled) > 1
+
+    def pair(self, first: Codes, second: Codes) -> tuple[Proportion, Proportion]:
+        """The two sides of each pair of groups, standardised over the strata that they share."""
+        if not self.stratified:
+            return self.rate[first, 0], self.rate[second, 0]
+        both = standardise(self.rate[first], self.rate[second], self.pooled)
+        return both.a, both.b
+
+
+def rate_measure(slicing: Slicing, metric: MetricName) -> Measure:
+    rates = group_rates(slicing, [metric])
+    undefined = np.isnan(rates.rate.value)
+    reasons = {int(group): str(rates.reason(group, 0)) for group in np.flatnonzero(undefined)}
+    rate, hits, misses = rates.rate, rates.hits, rates.misses
+    if slicing.tally.strata:
+        cells = slicing.sums("stratum", "decision", "outcome")[:, :BLANK]
+        rate = rate_of(cells, metric, slicing.tally).without(undefined)
+        hits, misses = hits_and_misses(cells, metric)
+    total = hits.weight + misses.weight
+    return Measure(
+        metric, rate, total.sum(axis=0), hits.weight.sum(axis=1), total.sum(axis=1), reasons
+    )
+
+
+def calibration_measure(slicing: Slicing) -> Measure:
+    """The outcome rate in each band of the score, crossed with any strata."""
+    tally = slicing.tally
+    bands = _comparison_bands(tally)
+    width = int(bands[-1]) + 1
+    band = np.append(bands, BLANK)[tally.axes["score"]]
+    stratum = tally.axes.get("stratum", np.zeros_like(band))
+    crossed = np.where((band >= 0) & (stratum >= 0), stratum * width + band, BLANK)
+    cells = _in_strata(slicing, crossed).sums("stratum", "outcome")[:, :BLANK]
+    hits, misses = cells[..., 1], cells[..., 0]
+    total = hits.weight + misses.weight
+    reasons = _reasons(slicing, total.sum(axis=1), "nobody has a score and a known outcome")
+    rate = Proportion.of(hits, misses, tally.largest_weight).without(_among(reasons, slicing))
+    return Measure(
+        "calibration", rate, total.sum(axis=0), hits.weight.sum(axis=1), total.sum(axis=1), reasons
+    )
+
+
+def balance_measure(slicing: Slicing, outcome: int) -> Measure:
+    """The mean score, as a probability, of the people with one outcome.
+
+    A mean of values from 0 to 1 is given the size of a rate with the same variance, so that
+    it shares the rates' intervals. Its variance is first shrunk by two people towards a rate's,
+    which is the most it can be.
+    """
+    tally = slicing.tally
+    total, squares, mapping_variance = _as_probabilities(slicing, outcome)
+    stratum = tally.axes.get("stratum")
+    scored = (tally.axes["score"] >= 0) & (tally.axes["outcome"] == outcome)
+    split = _in_strata(slicing, np.where(scored, 0 if stratum is None else stratum, BLANK))
+    cells = split.sums("stratum")
+    value = np.clip(divide(split.total(total, "stratum"), cells.weight), 0, 1)
+    # Weights may differ with the score, so the spread is taken cell by cell.
+    centre = np.zeros(len(total))
+    centre[split.cells] = value[split.index, split.tally.axes["stratum"][split.cells]]
+    spread = squares - 2 * centre * total + centre**2 * tally.weight
+    spread = np.nan_to_num(spread * divide(tally.weight_squared, tally.weight))
+    observed = divide(split.total(spread, "stratum"), cells.weight**2)[:, :BLANK]
+    cells, value = cells[:, :BLANK], value[:, :BLANK]
+    people = divide(cells.weight**2, cells.weight_squared)
+    widest = value * (1 - value)
+    variance = (people * np.maximum(observed, 0) + 2 * widest / people) / (people + 1)
+    effective = divide(widest, variance + mapping_variance[:, None])
+    side = "positive" if outcome else "negative"
+    reasons = _reasons(slicing, cells.weight.sum(axis=1), f"nobody scored has a {side} outcome")
+    rate = Proportion.plain(value, np.where(widest > 1e-12, effective, people))
+    return Measure(
+        f"balance_{side}",
+        rate.without(_among(reasons, slicing)),
+        cells.weight.sum(axis=0),
+        None,
+        cells.weight.sum(axis=1),
+        reasons,
+    )
+
+
+def is_probability(tally: Tally) -> bool:
+    """Whether the score lies from 0 to 1 and stays near the outcome rate that it would claim."""
+    scale = tally.scale
+    if scale is None or scale.lower_selects or scale.lowest < 0 or scale.highest > 1:
+        return False
+    everyone, bands = tally.slice(), score_bands(tally, 5)
+    weight, claimed = (
+        by_band(everyone.total(values, "score", "outcome"), bands)[0, :, :BLANK]
+        for values in (tally.weight, tally.score_sum)
+    )
+    error = np.abs(claimed.sum(axis=1) - weight[:, 1]).sum()
+    return bool(error <= PROBABILITY_WITHIN * weight.sum())
+
+
+def _comparison_bands(tally: Tally) -> Codes:
+    """More bands for more people: coarse ones confound, and fine ones leave groups unmatched."""
+    people = tally.people[(tally.left_out < 0) & (tally.axes["outcome"] >= 0)].sum()
+    most = int(np.clip(round(people ** (1 / 3)), 5, 100))
+    return score_bands(tally, max(most, 20) if tally.size("score") <= 20 else most)
+
+
+def _as_probabilities(slicing: Slicing, outcome: int) -> tuple[Floats, Floats, Floats]:
+    """Each cell's weighted sum of the probability and of its square, and by group the variance
+    that comes from having estimated those probabilities."""
+    tally = slicing.tally
+    if is_probability(tally):
+        return tally.score_sum, tally.score_square_sum, np.zeros(len(slicing.groups))
+    bands = _comparison_bands(tally)
+    pooled = tally.slice().sums("score", "outcome").map(lambda values: by_band(values, bands))[0]
+    rate = Proportion.of(pooled[:, 1], pooled[:, 0], tally.largest_weight)
+    value = np.nan_to_num(rate.value)
+    probability = np.append(value[bands], 0)[tally.axes["score"]]
+    weight = by_band(slicing.total(tally.weight, "score", "outcome"), bands)[..., outcome]
+    shares = divide(weight, weight.sum(axis=1, keepdims=True))
+    unlike = shares - divide(weight.sum(axis=0), weight.sum())
+    # Doubled, since two groups' errors from one mapping add: (x − y)² ≤ 2x² + 2y².
+    variance = 2 * np.nansum(unlike**2 * value * (1 - value) / rate.size, axis=1)
+    return tally.weight * probability, tally.weight * probability**2, variance
+
+
+def _in_strata(slicing: Slicing, codes: Codes) -> Slicing:
+    """The same groups, with each distinct code as a stratum."""
+    distinct = np.unique(np.append(codes[codes >= 0], 0))
+    stratum = np.where(codes < 0, BLANK, np.searchsorted(distinct, codes))
+    tally = replace(slicing.tally, strata=tuple(map(str, distinct))).with_axis("stratum", stratum)
+    return replace(slicing, tally=tally)
+
+
+def _reasons(slicing: Slicing, total: Floats, if_empty: str) -> dict[int, str]:
+    hidden = np.flatnonzero(hidden_outcomes(slicing).any(axis=1))
+    return {int(g): if_empty for g in np.flatnonzero(total == 0)} | {
+        int(g): _HIDDEN for g in hidden
+    }
+
+
+def _among(reasons: dict[int, str], slicing: Slicing) -> Flags:
+    return np.isin(np.arange(len(slicing.groups)), list(reasons))[:, None]
