@@ -94,7 +94,7 @@ def synthetic_loans(
 
 
 def _chance(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
 
 
 def _checked(people: int, causes: str | Iterable[str], seed: int) -> frozenset[str]:

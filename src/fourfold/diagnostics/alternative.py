@@ -20,13 +20,20 @@ TOP_SHARE = 0.1
 
 
 def alternative_gaps(subject: Subject, rows: Rows, values: Floats) -> Iterator[AlternativeGap]:
-    """Compare groups at equal score; before there is one, at equal outcome or decision."""
-    if (basis := _first(rows, "score", "outcome", "decision")) is None:
+    """Compare groups' alternative at equal score, or else their outcome at equal alternative.
+
+    Holding a yes or no fixed would leave most of any real difference between groups in the gap.
+    """
+    if (first := _first(rows, "score", "outcome", "decision")) is None:
         return
-    at, level = basis
-    known = ~np.isnan(values + np.clip(level, -1, 1))
+    basis, level = first
+    known = ~np.isnan(values) & ~np.isnan(level)
+    if len(np.unique(values[known])) < 2:
+        return
+    if basis != "score":
+        values, level = level, values
     values, weight = values[known], _weight(rows)[known]
-    if len(values) < 2 or values.min() == values.max():
+    if values.min() == values.max():
         return
     centred = values - np.average(values, weights=weight)
     deviation = np.sqrt(np.average(centred**2, weights=weight))
@@ -37,7 +44,7 @@ def alternative_gaps(subject: Subject, rows: Rows, values: Floats) -> Iterator[A
         for group in attribute.others:
             yield AlternativeGap(
                 **attribute.pair(group),
-                at=at,
+                basis=basis,
                 gap=estimates[group],
                 standard_deviations=float(gap.value[group] / deviation),
                 found=bool(found[group]),
@@ -76,7 +83,8 @@ def _stratified(
 
     def by_cell(terms: Floats) -> Floats:
         cells = (codes * shape[1] + bands)[codes >= 0]
-        return np.bincount(cells, terms[codes >= 0], shape[0] * shape[1]).reshape(shape) * 1.0
+        totals = np.bincount(cells, terms[codes >= 0], shape[0] * shape[1])
+        return totals.astype(np.float64).reshape(shape)
 
     size = by_cell(weight)
     mean = divide(by_cell(weight * residual), size)
@@ -107,7 +115,7 @@ def rerankings(subject: Subject, rows: Rows, values: Floats) -> Iterator[Reranki
     if (guide_ranks := _ranks(guide)) @ (chosen - chosen.mean()) < 0 and chosen_by == "decision":
         guide_ranks = -guide_ranks
     highest_first = bool(guide_ranks @ _ranks(values) >= 0)
-    instead = _top(values if highest_first else -values, weight, weight @ chosen)
+    instead = _top(values if highest_first else -values, weight, float(weight @ chosen))
     for attribute in subject.attributes:
         codes = attribute.codes_of(rows)[known]
         now, then = (_shares(attribute, codes, c, weight).estimates() for c in (chosen, instead))

@@ -1,6 +1,7 @@
 """What every check starts from: each attribute's groups, their counts and their reference."""
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from fourfold.rows import Rows
 from fourfold.spec import Spec
 from fourfold.stats.rates import GroupRates, group_rates, hidden_outcomes, reference_index
 from fourfold.tally import Codes, Group, Slicing, Sums, Tally
+
+
+class Pair(TypedDict):
+    group: Group
+    reference: Group
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Attribute:
         places = np.array([*(place.get(level, -1) for level in column.categories), -1])
         return np.asarray(places[column.codes.to_numpy()])
 
-    def pair(self, group: int) -> dict[str, Group]:
+    def pair(self, group: int) -> Pair:
         return {"group": self.groups[group], "reference": self.groups[self.reference]}
 
 

@@ -80,14 +80,17 @@ def _overrides(attribute: Attribute, z: float) -> Iterator[Override]:
     found = gaps[0].beyond(smallest_gap(removed.value[reference]))
     found |= gaps[1].beyond(smallest_gap(added.value[reference]))
     own = [Span.wilson(overturned).estimates() for overturned in (removed, added)]
-    names = ("removed_gap", "added_gap", "model_gap", "final_gap")
     for at, estimates in enumerate(zip(*(gap.estimates() for gap in gaps), strict=True)):
+        removed_gap, added_gap, model_gap, final_gap = [None] * 4 if at == reference else estimates
         yield Override(
             **attribute.pair(at),
             removed=own[0][at],
+            removed_gap=removed_gap,
             added=own[1][at],
+            added_gap=added_gap,
+            model_gap=model_gap,
+            final_gap=final_gap,
             found=bool(found[at]),
-            **{n: None if at == reference else e for n, e in zip(names, estimates, strict=True)},
         )
 
 
@@ -101,7 +104,7 @@ def _override_findings(overrides: list[Override]) -> list[str]:
         which, own, other = "selections", first.removed, usual.removed
     else:
         which, own, other = "non-selections", first.added, usual.added
-    before, after = (points(gap and gap.value) for gap in (first.model_gap, first.final_gap))
+    before, after = (points(g.value if g else None) for g in (first.model_gap, first.final_gap))
     return [
         f"People overturn {percent(own.value)} of {which} for {group_name(first.group)} and "
         f"{percent(other.value)} for {group_name(first.reference)}{more(found)}",

@@ -11,7 +11,7 @@ from fourfold.diagnostics.intervals import PLAIN_Z, Span, smallest_gap
 from fourfold.records.diagnosis import Drift, PeriodFigure
 from fourfold.stats.curves import score_bands
 from fourfold.stats.means import mean_of
-from fourfold.stats.proportions import Proportion
+from fourfold.stats.proportions import Proportion, divide
 from fourfold.stats.rates import available_metrics, hits_and_misses
 from fourfold.tally import Floats, Group, Sums, Tally
 
@@ -36,9 +36,9 @@ class Series:
         span = Span.wilson(rate) if z is None else Span.guarded(rate, z)
         return span if self.reference is None else span - span[:, [self.reference]]
 
-    def names(self, group: int) -> dict[str, Group | None]:
-        reference = None if self.reference is None else self.groups[self.reference]
-        return {"group": self.groups[group], "reference": reference}
+    @property
+    def reference_group(self) -> Group | None:
+        return None if self.reference is None else self.groups[self.reference]
 
 
 def all_series(subject: Subject) -> list[Series]:
@@ -98,6 +98,13 @@ def _outside(values: Floats) -> Floats:
     return np.concatenate([up_to[:-1], up_to[:-2] + onward[2:]])
 
 
+def _scarcity(series: Series) -> Floats:
+    """Each contrast's variance if nothing changed, up to a constant: the scale of a CUSUM."""
+    people = series.hits.people + series.misses.people
+    own = divide(1.0, _inside(people)) + divide(1.0, _outside(people))
+    return own if series.reference is None else own + own[:, [series.reference]]
+
+
 def drifts(series: Series, tally: Tally, z: float) -> Iterator[Drift]:
     """The clearest change of each group that has a finding, and of everyone in any case."""
     inside, outside = (
@@ -109,14 +116,15 @@ def drifts(series: Series, tally: Tally, z: float) -> Iterator[Drift]:
     beyond = change.beyond(
         smallest_gap(overall if series.reference is None else overall[series.reference])
     )
-    clearness = change.clearness()
+    clearness = np.nan_to_num(np.abs(change.value) / np.sqrt(_scarcity(series))).round(9)
     best = np.where(beyond == beyond.any(axis=0), clearness, -1).argmax(axis=0)
     splits = len(tally.periods) - 1
     for group in series.followed:
         at = int(best[group]), group
         if beyond[at] or not (series.groups[group] or np.isnan(change.value[at])):
             yield Drift(
-                **series.names(group),
+                group=series.groups[group],
+                reference=series.reference_group,
                 metric=series.metric,
                 period=tally.periods[1 + at[0] % splits],
                 onward=at[0] < splits,
@@ -137,7 +145,8 @@ def timeline(subject: Subject, every: list[Series], found: list[Drift]) -> Itera
         for group in shown:
             for at, estimate in enumerate(spans[:, group].estimates()):
                 yield PeriodFigure(
-                    **series.names(group),
+                    group=series.groups[group],
+                    reference=series.reference_group,
                     period=tally.periods[at],
                     metric=series.metric,
                     people=people[at, group],

@@ -63,10 +63,14 @@ def _named(proxy: Proxy) -> str:
     return " with ".join(proxy.features)
 
 
+def _is_all(proxy: Proxy) -> bool:
+    return proxy.kind == "all"
+
+
 def _findings(proxies: tuple[Proxy, ...], subgroups: list[Subgroup]) -> list[str]:
     sentences = []
     flagged = [proxy for proxy in proxies if proxy.flagged]
-    for attribute in dict.fromkeys(proxy.attribute for proxy in flagged):
+    for attribute in dict.fromkeys(p.attribute for p in sorted(flagged, key=_is_all)):
         own = [proxy for proxy in flagged if proxy.attribute == attribute]
         parts = [f"{_named(p)} ({decimal(p.strength)})" for p in own if p.kind != "all"]
         joint = [decimal(proxy.strength) for proxy in own if proxy.kind == "all"]

@@ -69,7 +69,7 @@ def _within_strata(attribute: Attribute, z: float) -> Span:
     """The gap in base rates standardised to the pooled distribution of strata."""
     cells = attribute.slicing.sums("stratum", "outcome")[:, :BLANK]
     rate = Proportion.of(cells[..., 1], cells[..., 0], attribute.slicing.tally.largest_weight)
-    rate = rate.without(attribute.rates.hidden.any(axis=1, keepdims=True))
+    rate = rate.without(attribute.rates.hidden[:, :1] | attribute.rates.hidden[:, 1:])
     both = standardise(
         rate, rate[[attribute.reference]], cells.weight[..., :BLANK].sum(axis=(0, 2))
     )

@@ -36,7 +36,7 @@ class Span:
     high: Floats
 
     @classmethod
-    def around(cls, value: ArrayLike, margin: ArrayLike) -> "Span":
+    def around(cls, value: ArrayLike, margin: Floats | float) -> "Span":
         centre = np.asarray(value, dtype=np.float64)
         return cls(centre, centre - margin, centre + margin)
 
@@ -80,7 +80,7 @@ class Span:
     def map(self, rising: Any) -> "Span":
         return Span(rising(self.value), rising(self.low), rising(self.high))
 
-    def beyond(self, smallest: ArrayLike) -> Flags:
+    def beyond(self, smallest: Floats | float) -> Flags:
         return np.asarray((self.low > smallest) | (-self.high > smallest))
 
     def clearness(self) -> Floats:
@@ -107,7 +107,7 @@ def row_sums(codes: Any, size: int, weight: Floats | None) -> Sums:
     people = np.bincount(codes, minlength=size).astype(np.float64)
     if weight is None:
         return Sums(people, people, people)
-    return Sums(people, np.bincount(codes, weight, size), np.bincount(codes, weight**2, size))
+    return Sums(people, *(np.bincount(codes, weight**n, size).astype(np.float64) for n in (1, 2)))
 
 
 def row_rates(codes: Any, size: int, hit: Flags, weight: Floats | None) -> Proportion:

@@ -21,7 +21,7 @@ from fourfold.rows import Rows
 from fourfold.stats.proportions import Proportion
 from fourfold.stats.rates import hits_and_misses
 from fourfold.tally import Slicing, Sums
-from fourfold.wording import decimal, group_name, percent
+from fourfold.wording import decimal, group_name, percent, points
 
 # The outcome that unknown people must have, if not selected and if selected, for a rate to be
 # at its highest. The opposite puts it at its lowest.
@@ -30,6 +30,7 @@ _HIGHEST_IF: dict[MetricName, tuple[int, int]] = {
     "fnr": (1, 0),
     "fpr": (1, 0),
 }
+CHOSEN = {"decision": "the selected", "outcome": "the positives", "score": "the top tenth"}
 _QUESTIONED: tuple[MetricName, ...] = ("base_rate", "fpr", "fnr")
 
 
@@ -53,9 +54,7 @@ def check_labels(subject: Subject, rows: Rows | None) -> Checked:
     entry = conclude(
         "labels",
         findings,
-        f"No clear gap in the alternative at equal {gaps[0].at}."
-        if ran
-        else _lacking(subject, rows),
+        "No clear gap against the alternative outcome." if ran else _lacking(subject, rows),
         ran=ran,
         needs=() if subject.spec.alternative_outcome else ("alternative_outcome",),
     )
@@ -73,7 +72,7 @@ def _lacking(subject: Subject, rows: Rows | None) -> str:
         return NO_ROWS
     if not subject.has_model and subject.spec.outcome is None:
         return "Give `outcome` or `score` to compare it with."
-    return "The alternative is constant, or groups never overlap."
+    return "A column is constant, or groups never overlap."
 
 
 def _findings(
@@ -84,21 +83,20 @@ def _findings(
         return []
     first = max(found, key=lambda gap: clearest(gap.gap))
     size = first.standard_deviations or 0.0
+    if first.basis == "score":
+        opening = f"At equal score, {column} is {decimal(abs(size))} standard deviations"
+    else:
+        rate = METRICS["base_rate" if first.basis == "outcome" else "selection_rate"].title
+        opening = f"At equal {column}, the {rate} is {points(first.gap.value)[1:]} points"
     sentences = [
-        f"At equal {first.at}, {column} is {decimal(abs(size))} standard deviations "
-        f"{'higher' if size > 0 else 'lower'} for {group_name(first.group)} than for "
+        f"{opening} {'higher' if size > 0 else 'lower'} for {group_name(first.group)} than for "
         f"{group_name(first.reference)}{more(found)}"
     ]
     for row in reranking:
         if row.group == first.group:
-            chosen = {
-                "decision": "the selected",
-                "outcome": "the positives",
-                "score": "the top tenth",
-            }
             sentences.append(
                 f"Ranked on it, {group_name(row.group)} would be "
-                f"{percent(row.alternative_share.value)} of {chosen[row.chosen_by]}, not "
+                f"{percent(row.alternative_share.value)} of {CHOSEN[row.chosen_by]}, not "
                 f"{percent(row.share.value)}."
             )
     return sentences

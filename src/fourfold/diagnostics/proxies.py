@@ -119,7 +119,7 @@ def _record(features: tuple[Feature, ...], strength: Strength, target: Target) -
         high=float(span.high),
         flagged=bool(span.low > SMALLEST_STRENGTH),
         group={target.attribute: target.levels[strength.group]},
-        people=np.count_nonzero(target.weight),
+        people=int(np.count_nonzero(target.weight)),
     )
 
 

@@ -75,11 +75,14 @@ class Missing(Record):
 
 
 class AlternativeGap(Record):
-    """Group minus reference in the alternative outcome, among people who are equal on `at`."""
+    """Group minus reference in the alternative outcome, at equal score.
+
+    With no score, it is the gap in the outcome, or else the decision, at equal alternative.
+    """
 
     group: Group
     reference: Group
-    at: Basis
+    basis: Basis
     gap: Estimate  # in the column's own units
     standard_deviations: Figure
     found: bool

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 
 from fourfold.labels import key_of, label_of
 from fourfold.rows import Rows
+from fourfold.sources.grouping import band_labels
 from fourfold.spec import Spec
 from fourfold.tally import Codes, Floats
 
@@ -35,13 +35,11 @@ class Coding:
     codes: Codes
     labels: tuple[str, ...]
     rows: Codes | None = None
-    edges: tuple[str, ...] = ()  # between the ranges; a blank comes after the last range
+    edges: tuple[float, ...] = ()  # between the ranges; a blank comes after the last range
 
     @classmethod
-    def of_ranges(cls, codes: Codes, edges: tuple[str, ...]) -> "Coding":
-        inner = (f"{low} to under {high}" for low, high in pairwise(edges))
-        labels = (f"under {edges[0]}", *inner, f"{edges[-1]} or more", BLANK_LABEL)
-        return cls("ranges", codes, labels, edges=edges)
+    def of_ranges(cls, codes: Codes, edges: tuple[float, ...]) -> "Coding":
+        return cls("ranges", codes, (*band_labels(edges), BLANK_LABEL), edges=edges)
 
     @property
     def size(self) -> int:
@@ -182,7 +180,7 @@ def _ranges(codes: Codes, levels: Floats, most: int) -> Coding:
         cuts.add(_roundest(float(levels[below]), float(levels[above])))
     edges = sorted(cuts)
     place = np.append(np.searchsorted(edges, levels, side="right"), len(edges) + 1)
-    return Coding.of_ranges(place[codes], tuple(label_of(edge) or "" for edge in edges))
+    return Coding.of_ranges(place[codes], tuple(edges))
 
 
 def _roundest(above: float, up_to: float) -> float:

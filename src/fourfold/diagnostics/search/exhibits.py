@@ -89,7 +89,9 @@ def crosstab(coding: Coding, target: Target, group: int) -> Crosstab:
         line[known] * len(columns) + column[known], None, len(labels) * len(columns)
     )
     lines = zip(labels, table.reshape(-1, len(columns)).tolist(), strict=True)
-    shown = (CrosstabRow(label=label, people=people) for label, people in lines if any(people))
+    shown = (
+        CrosstabRow(label=label, people=tuple(people)) for label, people in lines if any(people)
+    )
     return Crosstab(columns=columns, rows=tuple(shown))
 
 

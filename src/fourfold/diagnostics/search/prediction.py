@@ -196,7 +196,7 @@ def promising_pairs(
         held = table.sum(axis=1)
         freedom = (np.count_nonzero(held) - 1) * (np.count_nonzero(share) - 1)
         chi_square = (table**2 @ inverse / np.maximum(held, 1)).sum() - len(used)
-        return chi_square - freedom, max(freedom, 1)
+        return chi_square - freedom, max(int(freedom), 1)
 
     codes = [feature.coarse.codes[used] for feature in features]
     sizes = [feature.coarse.size for feature in features]

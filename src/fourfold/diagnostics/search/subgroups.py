@@ -19,12 +19,15 @@ from fourfold.diagnostics.search.columns import Feature, Prepared
 from fourfold.progress import Progress
 from fourfold.records.diagnosis import Subgroup
 from fourfold.rows import Rows
+from fourfold.sources.grouping import band_labels
 from fourfold.spec import Spec
 from fourfold.stats.proportions import Proportion, divide
 from fourfold.tally import Codes, Flags, Floats
 
 SMALLEST_EXCESS = 0.05
 LEAST_PEOPLE = 20  # on each side of a comparison, in each half
+# Beyond this share of a group, a gap is the group's and not a subgroup's.
+LARGEST_SHARE = 0.6
 GROUPS_SEARCHED = 6
 BEAM = 3
 MOST_CANDIDATES = 20
@@ -117,8 +120,9 @@ def _feature_conditions(feature: Feature) -> Iterator[_Condition]:
     coding = feature.coarse
     options = {label: coding.codes == at for at, label in enumerate(coding.labels) if label}
     for at, edge in enumerate(coding.edges):
-        options[f"under {edge}"] = coding.codes <= at
-        options[f"{edge} or more"] = (coding.codes > at) & (coding.codes <= len(coding.edges))
+        under, over = band_labels([edge])
+        options[under] = coding.codes <= at
+        options[over] = (coding.codes > at) & (coding.codes <= len(coding.edges))
     for text, holds in options.items():
         if holds.sum() >= 2 * LEAST_PEOPLE:
             yield _Condition(feature.name, text, holds)
@@ -227,7 +231,20 @@ def _interaction(inside: Floats, total: Floats) -> Floats:
         gaps.append((rate - other, variance + other_variance))
     (here, noise), (elsewhere, more_noise) = gaps
     worse = (here - SMALLEST_EXCESS) / np.sqrt(noise)
-    return np.asarray(np.minimum(worse, (here - elsewhere) / np.sqrt(noise + more_noise)))
+    merit = np.minimum(worse, (here - elsewhere) / np.sqrt(noise + more_noise))
+    return np.where(inside[0] <= LARGEST_SHARE * total[0], merit, np.nan)
+
+
+def _concentrated(rates: Span) -> bool:
+    """Whether the gap inside exceeds the gap outside, both in points and in odds.
+
+    An even disadvantage looks uneven in points wherever rates are near 0 or 1.
+    """
+    odds = rates.map(lambda rate: np.clip(rate, 1e-9, 1 - 1e-9)).map(lambda p: np.log(p / (1 - p)))
+    in_points, in_odds = ((s[0] - s[1]) - (s[2] - s[3]) for s in (rates, odds))
+    # Where nobody outside is harmed there are no odds, and the points decide.
+    no_odds = not np.all(rates.value[2:] * (1 - rates.value[2:]) > 0)
+    return bool(in_points.low > 0 and (in_odds.low > 0 or no_odds))
 
 
 def _confirm(
@@ -247,12 +264,11 @@ def _confirm(
     rates = row_rates(codes, 4, harm.hit, weight)
     spans = Span.guarded(rates, z)
     if question.expected is None:
-        around = spans[1]
-        stands_out = ((spans[0] - around) - (spans[2] - spans[3])).low > 0
+        around, stands_out = spans[1], _concentrated(spans)
     else:
         weights = None if weight is None else weight[counted]
         expected = np.average(question.expected[counted], weights=weights)
-        around, stands_out = Span.guarded(Proportion.plain(expected, rates.size[0]), z), np.True_
+        around, stands_out = Span.guarded(Proportion.plain(expected, rates.size[0]), z), True
     if not (stands_out and (spans[0] - around).low > SMALLEST_EXCESS):
         return None
     own = Span.wilson(rates[0])

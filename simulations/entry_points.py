@@ -1,0 +1,108 @@
+"""How often each check reports a finding, on synthetic data whose truth is known.
+
+python simulations/entry_points.py [seeds]
+"""
+
+import sys
+from collections import Counter
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from fourfold.demos.loans import CAUSES, LOAN_KEYWORDS, synthetic_loans
+from fourfold.diagnostics.entry_points import diagnose
+from fourfold.records.diagnosis import Diagnosis, EntryName
+from fourfold.rows import SAMPLE_SIZE
+from fourfold.sources.gathering import gather
+from fourfold.sources.population import resolve_population
+from fourfold.spec import Spec
+
+CHECKS = get_args(EntryName)
+PROXIES = (("zip_code",), ("spread",), ("left", "right"), ("full_name",))
+INNOCENTS = (("left",), ("right",), ("noise",), ("colour",), ("ticket",))
+
+
+def diagnosed(data: object, **keywords: object) -> Diagnosis:
+    spec = resolve_population(Spec(**keywords))
+    needs_rows = spec.features or spec.alternative_outcome
+    gathered = gather(data, spec, rows=SAMPLE_SIZE if needs_rows else None)
+    return diagnose(spec, gathered.tally, gathered.rows)
+
+
+def proxy_table(people: int, seed: int) -> pd.DataFrame:
+    """Four kinds of proxy that correlation misses, beside features that say nothing."""
+    rng = np.random.default_rng(seed)
+    in_b = rng.random(people) < 0.5
+    left = rng.random(people) < 0.5
+
+    def leaning(values: int) -> np.ndarray:
+        """One of many values. Group B draws an odd one 80% of the time, and group A 20%."""
+        odd = rng.random(people) < np.where(in_b, 0.8, 0.2)
+        return 2 * rng.integers(values // 2, size=people) + odd
+
+    def word(number: int) -> str:
+        return "".join("bdgklmnrst"[int(digit)] + "a" for digit in str(number)).title()
+
+    names = zip(leaning(120), leaning(300), strict=True)
+    return pd.DataFrame(
+        {
+            "group": np.where(in_b, "B", "A"),
+            "zip_code": 10_000 + leaning(80),
+            "spread": rng.normal(0, np.where(in_b, 2.5, 1)),
+            "left": left.astype(int),
+            "right": (left ^ in_b).astype(int),
+            "full_name": [f"{word(first)} {word(last)}n" for first, last in names],
+            "noise": rng.normal(size=people),
+            "colour": rng.choice(["red", "green", "blue"], people),
+            "ticket": rng.integers(100_000, 100_000 + 3 * people, people).astype(str).astype(object)
+            + "/T",
+        }
+    )
+
+
+def _many_groups(people: int, groups: int, seed: int) -> Diagnosis:
+    """No cause, with groups of very unequal size, a second attribute and weights."""
+    rng = np.random.default_rng([seed, 1])
+    loans = synthetic_loans(people, seed=seed)
+    shares = 1 / np.arange(1, groups + 1)
+    names = [f"town {number}" for number in range(groups)]
+    loans["town"] = rng.choice(names, people, p=shares / shares.sum())
+    loans["weight"] = rng.choice([1.0, 4.0], people)
+    population = {"town": dict(zip(names, shares / shares.sum(), strict=True))}
+    extra = {"groups": ["group", "town"], "weight": "weight", "population": population}
+    return diagnosed(loans, **{**LOAN_KEYWORDS, **extra})
+
+
+def _loans(people: int, causes: tuple[str, ...], seed: int) -> Diagnosis:
+    return diagnosed(synthetic_loans(people, causes=causes, seed=seed), **LOAN_KEYWORDS)
+
+
+def _row(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def main(seeds: int) -> None:
+    cases = [(cause, _loans, (10_000, (cause,))) for cause in CAUSES]
+    cases += [(f"none, {n:,} people", _loans, (n, ())) for n in (10_000, 1_000, 100)]
+    cases += [("none, 2,000 weighted people in 200 groups", _many_groups, (2_000, 200))]
+    _row(["Planted", *CHECKS])
+    _row(["---", *["---:"] * len(CHECKS)])
+    for title, run, arguments in cases:
+        entries = [entry for seed in range(seeds) for entry in run(*arguments, seed).entry_points]
+        found = Counter(entry.name for entry in entries if entry.status == "found")
+        _row([title, *(f"{found[check] / seeds:.0%}" for check in CHECKS)])
+    flagged: Counter[tuple[str, ...]] = Counter()
+    for seed in range(seeds):
+        table = proxy_table(2_000, seed)
+        proxies = diagnosed(table, groups="group", features=list(table.columns[1:])).proxies
+        flagged.update(proxy.features for proxy in proxies if proxy.flagged)
+    print()
+    _row(["Feature, among 2,000 people", "Flagged"])
+    _row(["---", "---:"])
+    for features in (*PROXIES, *INNOCENTS):
+        _row([" with ".join(features), f"{flagged[features] / seeds:.0%}"])
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
