@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from fourfold.views.report.layout import Report
-from fourfold.views.report.lesson import BLACK, WHITE
 from fourfold.views.report.page import lesson_page
 from fourfold.views.report.rendering import render
 from fourfold.views.report.squares import SHOWN, Square, Squares
+from fourfold.views.report.squares_lesson import BLACK, WHITE
 from fourfold.wording import percent
 
 

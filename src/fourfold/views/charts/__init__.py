@@ -8,6 +8,7 @@ from fourfold.views.charts.diagnosis import diagnosis_panels
 from fourfold.views.charts.rates import check_panels, impact_panels, slicing_panels
 from fourfold.views.charts.remedies import effect_panels, frontier_panels, option_panels
 from fourfold.views.charts.scores import score_panels
+from fourfold.views.charts.sizes import size_panels
 
 if TYPE_CHECKING:
     import altair as alt
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 def audit_charts(document: AuditDocument) -> dict[str, "alt.LayerChart"]:
     """An audit's charts by name, such as "rates/race/fpr"."""
-    settings, panels = document.settings, check_panels(document)
+    settings, panels = document.settings, check_panels(document) + size_panels(document)
     for attributes in settings.slicings:
         panels += slicing_panels(document, attributes) + impact_panels(document, attributes)
     for attribute in settings.groups:

@@ -48,7 +48,7 @@ def slicing_panels(document: AuditDocument, attributes: Attributes) -> list[Pane
     panels = [_rates(document, groups, metric) for metric in metrics]
     if len(groups) > 1 and (len(attributes) == 1 or checks or len(metrics) == 1):
         panels += [_gaps(document, groups, metric, checks) for metric in metrics]
-        if metrics == ["selection_rate"]:
+        if metrics == ["selection_rate"] and document.hiring is None:
             panels += impact_panels(document, attributes)
     return panels
 
@@ -65,7 +65,8 @@ def impact_panels(document: AuditDocument, attributes: Attributes) -> list[Panel
     ]
     caption = "Favourable rate over the most favoured group’s. The tick marks four-fifths."
     key = key_of_chart("impact", attributes)
-    return [dot_panel(key, "Impact ratio", caption, dots, "ratio", tick=0.8)]
+    title = f"Impact ratio by {wording.attribute_name(attributes)}"
+    return [dot_panel(key, title, caption, dots, "ratio", tick=0.8)]
 
 
 def check_panels(document: AuditDocument) -> list[Panel]:

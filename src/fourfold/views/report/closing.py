@@ -79,7 +79,7 @@ def privacy_notice(document: AuditDocument, withheld: Withheld | None) -> tuple[
     warning = (
         f"This file holds counts of fewer than {LEAST_PEOPLE} people. It names nobody, but someone "
         "who knows a person’s group might work out their decision or outcome. Before sharing it "
-        f"widely, write it again with min_cell={LEAST_PEOPLE} (--min-cell {LEAST_PEOPLE})."
+        f"widely, write it again with `min_cell` set to {LEAST_PEOPLE} (`--min-cell`)."
     )
     return (Callout("Small counts can identify people", (warning,)),)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from fourfold.views.blocks import Block
+from fourfold.views.blocks import Block, Table
 from fourfold.views.charts.panel import Panel
 
 Tone = Literal["pass", "fail", "inconclusive", "neutral"]
@@ -131,3 +131,15 @@ class Report:
     opening: tuple[PageBlock, ...]
     parts: tuple[Part, ...]
     colophon: str
+
+
+def charts_of(panels: Iterable[Panel], note: str = "") -> tuple[Charts, ...]:
+    """A block of charts, or no block if there are none."""
+    drawn = tuple(panels)
+    return (Charts(drawn, note),) if drawn else ()
+
+
+def folded(title: str, blocks: Iterable[PageBlock]) -> tuple[Fold, ...]:
+    """A fold, or no block if it would be empty."""
+    inside = tuple(block for block in blocks if not isinstance(block, Table) or block.rows)
+    return (Fold(title, inside),) if inside else ()

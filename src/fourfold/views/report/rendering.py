@@ -1,10 +1,11 @@
 """A report as HTML, with its styles, scripts and charts inside it."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fourfold import wording
 from fourfold.definitions import METRICS
@@ -32,6 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters["prose"] = _prose
     environment.globals.update(
         styles=Markup(_joined("styles", STYLES, "css") + _chart_colours()),
         scripts=Markup(_joined("scripts", SCRIPTS, "js")),
@@ -41,6 +43,11 @@ def _environment() -> Environment:
         METRICS=METRICS,
     )
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """Escape a sentence, then set its `keywords` as code."""
+    return Markup(re.sub(r"`([a-z_ -]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _joined(folder: str, names: tuple[str, ...], suffix: str) -> str:

@@ -1,0 +1,47 @@
+"""How many people each group has."""
+
+from fourfold import wording
+from fourfold.records.document import AuditDocument
+from fourfold.views.charts.panel import COLOURS, WIDTH, Panel, data_of, styled
+from fourfold.views.charts.rates import charted_groups, key_of_chart
+
+MOST_BARS = 12
+ROW = 32
+
+
+def size_panels(document: AuditDocument) -> list[Panel]:
+    present = {tuple(row.group) for row in document.counts}
+    return [_sizes(document, name) for name in document.settings.groups if (name,) in present]
+
+
+def _sizes(document: AuditDocument, attribute: str) -> Panel:
+    import altair as alt
+
+    rows = [
+        {
+            "y": ROW * place + 24,
+            "label": wording.group_name(row.group),
+            "figure": wording.count(row.people),
+            "end": WIDTH * row.people / (document.people.used or 1),
+        }
+        for place, row in enumerate(charted_groups(document, (attribute,), MOST_BARS))
+    ]
+    base = alt.Chart().encode(y=alt.Y("y:Q", scale=None))
+    words = {"dy": -13, "fontSize": 12, "color": COLOURS["ink"]}
+    chart = alt.layer(
+        base.mark_rule(color=COLOURS["rule"], x=0, x2=WIDTH, strokeWidth=7, opacity=0.5),
+        base.mark_rule(color=COLOURS["blue"], x2=0, strokeWidth=7).encode(
+            x=alt.X("end:Q", scale=None)
+        ),
+        base.mark_text(align="left", x=0, limit=WIDTH - 80, **words).encode(text="label:N"),
+        base.mark_text(align="right", x=WIDTH, fontWeight=600, **words).encode(text="figure:N"),
+        data=data_of(rows),
+    )
+    groups = sum(tuple(row.group) == (attribute,) for row in document.counts)
+    return Panel(
+        key_of_chart("people", (attribute,)),
+        f"People by {attribute}",
+        f"The {MOST_BARS} largest of {groups:,} groups." if groups > MOST_BARS else "",
+        "; ".join(f"{row['label']}: {row['figure']}" for row in rows),
+        styled(chart, ROW * len(rows)),
+    )

@@ -1,0 +1,192 @@
+"""An audit's report, in reading order."""
+
+from collections.abc import Iterator
+
+from fourfold import wording
+from fourfold.records.document import AuditDocument
+from fourfold.records.stored_tally import fingerprint
+from fourfold.records.withheld import Withheld
+from fourfold.views.blocks import Bullets, Paragraph, Section, Table
+from fourfold.views.charts.rates import (
+    MOST_ROWS,
+    Attributes,
+    impact_panels,
+    slicing_panels,
+)
+from fourfold.views.charts.scores import score_panels
+from fourfold.views.charts.sizes import size_panels
+from fourfold.views.report.closing import methods_part, privacy_notice, signing_part
+from fourfold.views.report.entry_points import entry_points_part
+from fourfold.views.report.explorer import explorer_of
+from fourfold.views.report.layout import (
+    Facts,
+    Heading,
+    PageBlock,
+    Part,
+    Report,
+    charts_of,
+    folded,
+)
+from fourfold.views.report.opening import DOT_KEY, findings, policy_part, verdict_banner
+from fourfold.views.report.squares import squares_of
+from fourfold.views.sections.comparisons import baseline_section, strata_section
+from fourfold.views.sections.conflicts import tradeoffs_section
+from fourfold.views.sections.impact_tables import hiring_section
+from fourfold.views.sections.people import people_section
+from fourfold.views.sections.rates import rates_sections
+from fourfold.views.sections.scores import scores_section
+
+NO_REMEDIES = "None were tried in this audit. `fourfold mitigate` tries them under a policy."
+SQUARES = (
+    "Each square is one group. The vertical bar divides it by what really happened, at the base "
+    "rate. On each side, the dark area under the horizontal bar was selected, and striped areas "
+    "are mistakes. Move the bars to see what else could have been: the verdict does not change."
+)
+
+
+def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
+    spec, banner = document.settings, verdict_banner(document)
+    # A hash of small counts could be searched for them.
+    digest = fingerprint(document.tally) if withheld is None else None
+    provenance = (
+        ("Made by", f"Fourfold {document.version}"),
+        ("Fingerprint of the tally", digest or "Withheld, since it could confirm a guessed count"),
+    )
+    parts = (
+        *_hiring(document),
+        policy_part(document),
+        _people(document),
+        *_rates(document),
+        _scores(document),
+        _tradeoffs(document),
+        entry_points_part(document),
+        Part("remedies", "Remedies", (), NO_REMEDIES),
+        methods_part(spec, document.confidence, provenance, ()),
+        signing_part(f"Its verdict is: {banner.headline.lower()}.", digest),
+    )
+    subject = spec.decision or spec.score or spec.selected_count or spec.outcome or "the data"
+    asked = "Who is treated differently" if spec.has_decision else "How the groups differ"
+    return Report(
+        kind="Hiring audit" if document.hiring else "Fairness audit",
+        title=f"An audit of {subject}, by {wording.series(spec.groups)}",
+        standfirst=f"{asked} among {wording.people(document.people.used)}, and whether that is "
+        "more than noise.",
+        opening=(banner, *findings(document), *privacy_notice(document, withheld)),
+        parts=parts,
+        colophon=f"Made by Fourfold {document.version}. This file holds counts, and no names or "
+        "rows of the data. It makes no network request.",
+    )
+
+
+def _hiring(document: AuditDocument) -> Iterator[Part]:
+    if section := hiring_section(document):
+        panels = [p for by in document.settings.slicings for p in impact_panels(document, by)]
+        yield Part("hiring", section.title, (*section.blocks[1:], *charts_of(panels, DOT_KEY)))
+
+
+def _people(document: AuditDocument) -> Part:
+    people = document.people
+    everyone = {rate.metric: rate for rate in document.rates if not rate.group}
+    selected = "flagged" if document.settings.adverse else "selected"
+    figures = [
+        ("people in the table", wording.count(people.total)),
+        ("left out", wording.count(sum(people.left_out.values()))),
+        *(
+            (label, wording.percent(rate.value))
+            for label, rate in (
+                (f"were {selected}", everyone.get("selection_rate")),
+                ("had a positive outcome", everyone.get("base_rate")),
+            )
+            if rate and rate.value is not None
+        ),
+    ]
+    section = people_section(document)
+    blocks = (Facts(tuple(figures), large=True), *section.blocks, *charts_of(size_panels(document)))
+    return Part("people", section.title, blocks)
+
+
+def _rates(document: AuditDocument) -> Iterator[Part]:
+    slicings = dict.fromkeys(tuple(row.group) for row in document.counts if row.group)
+    alone: list[PageBlock] = [Paragraph(_how_to_read(document))]
+    crossed: list[PageBlock] = []
+    for attributes, section in zip(slicings, rates_sections(document, True), strict=True):
+        if len(attributes) == 1:
+            alone += (Heading(section.title), *_slicing(document, attributes, section))
+        else:
+            why = (
+                f"Every combination of {wording.series(attributes)}. A gap can hide in one of "
+                "them while each attribute alone looks even."
+            )
+            crossed += (Paragraph(why), *_slicing(document, attributes, section))
+    for more in (strata_section(document), baseline_section(document)):
+        alone += (Heading(more.title), *more.blocks) if more else ()
+    yield Part("rates", "Rates and gaps", tuple(alone))
+    why_not = "No combination of groups can be shown."
+    if len(document.settings.groups) < 2:
+        why_not = "Name a second attribute in `groups` to see their combinations."
+    yield Part("crossing", "The crossing", tuple(crossed), why_not)
+
+
+def _how_to_read(document: AuditDocument) -> str:
+    return (
+        f"Each dot is a group’s rate, and the line through it is its {100 * document.confidence:g}% "
+        "interval. The upright tick is the reference group, and a hollow dot is a small group. In "
+        "the tables, brackets hold the interval, and * marks a rate that differs from the "
+        "reference’s by more than noise."
+    )
+
+
+def _slicing(
+    document: AuditDocument, attributes: Attributes, section: Section
+) -> Iterator[PageBlock]:
+    groups = sum(tuple(row.group) == attributes for row in document.counts)
+    panels, note = slicing_panels(document, attributes), ""
+    if any("limit" in panel.caption for panel in panels):
+        note = "A diamond lies beyond the limit with its whole interval. The verdict may also "
+        note += "compare other pairs, and corrects for their number. "
+    if groups > MOST_ROWS:
+        note += f"The charts show the {MOST_ROWS} largest of {groups:,} groups."
+    yield from charts_of(panels, note)
+    overview, *details = section.blocks
+    shown = (overview,) if groups <= 16 else ()
+    yield from shown
+    yield from (block for block in details if isinstance(block, Bullets))
+    tables = [b for b in section.blocks[len(shown) :] if isinstance(b, Table)]
+    yield from folded(f"Every rate, count and gap by {wording.attribute_name(attributes)}", tables)
+
+
+def _scores(document: AuditDocument) -> Part:
+    if document.tally.scale is None:
+        return Part("scores", "Scores", (), "Name the model’s `score` to see how it ranks people.")
+    blocks: list[PageBlock] = []
+    for attribute in document.settings.groups:
+        if panels := score_panels(document, attribute):
+            blocks += (Heading(f"By {attribute}"), *charts_of(panels))
+    # The document's own bands may be finer than a page is allowed to be.
+    unbanded = tuple(row.model_copy(update={"calibration": ()}) for row in document.scores)
+    if unbanded and (
+        section := scores_section(document.model_copy(update={"scores": unbanded}), True)
+    ):
+        blocks += folded("AUC, mean scores, calibration and balance", section.blocks)
+    if explorer := explorer_of(document):
+        invitation = (
+            "A threshold turns the score into a decision. Move it to see how the rates and gaps "
+            "would change, and for how many people."
+        )
+        blocks += (Heading("What another threshold would do"), Paragraph(invitation), explorer)
+    return Part("scores", "Scores", tuple(blocks), "There are too few people or values to chart.")
+
+
+def _tradeoffs(document: AuditDocument) -> Part:
+    blocks: list[PageBlock] = []
+    if squares := squares_of(document):
+        blocks += (Paragraph(SQUARES), squares)
+        if "outcome" in document.people.missing:
+            blocks.append(Paragraph("The squares hold only known outcomes.", quiet=True))
+    if section := tradeoffs_section(document, detailed=True):
+        blocks.append(Heading(section.title))
+        blocks += (block for block in section.blocks if not isinstance(block, Table))
+        tables = [block for block in section.blocks if isinstance(block, Table)]
+        blocks += folded("What each group’s base rate would force", tables)
+    why_not = "These need a decision and an `outcome`, for two groups or more."
+    return Part("tradeoffs", "The trade-offs", tuple(blocks), why_not)

@@ -1,0 +1,43 @@
+"""The six places where bias enters, with the evidence for each folded away."""
+
+from fourfold.records.diagnosis import Diagnosis, EntryName, Status
+from fourfold.records.document import AuditDocument
+from fourfold.views.blocks import Paragraph
+from fourfold.views.charts.diagnosis import diagnosis_panels
+from fourfold.views.report.layout import Card, Cards, PageBlock, Part, Tone, charts_of, folded
+from fourfold.views.sections.diagnosis import diagnosis_sections
+
+TITLE = "Where bias enters"
+QUESTIONS: dict[EntryName, str] = {
+    "history": "Was the past that it learns from already unequal?",
+    "sampling": "Is every group properly in the data?",
+    "labels": "Does the outcome measure what matters?",
+    "features": "Do the inputs give the group away?",
+    "objective": "Does one model serve every group?",
+    "deployment": "Does it change in use?",
+}
+TONES: dict[Status, Tone] = {"found": "fail", "not_found": "pass", "not_checked": "neutral"}
+
+
+def entry_points_part(document: AuditDocument) -> Part:
+    blocks = list(overview(document, document.settings.groups))
+    for place, section in enumerate(diagnosis_sections(document, detailed=True)):
+        if place == 0:
+            blocks[1:1] = (block for block in section.blocks if isinstance(block, Paragraph))
+        else:
+            blocks += folded(section.title, section.blocks[1:])
+    return Part("bias", TITLE, tuple(blocks), "Audit the data itself to run these six checks.")
+
+
+def overview(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> tuple[PageBlock, ...]:
+    cards = tuple(
+        Card(
+            entry.name.capitalize(),
+            (entry.summary,),
+            entry.status.replace("_", " ").capitalize(),
+            TONES[entry.status],
+            aside=QUESTIONS[entry.name],
+        )
+        for entry in diagnosis.entry_points
+    )
+    return (Cards(cards), *charts_of(diagnosis_panels(diagnosis, attributes))) if cards else ()
