@@ -6,9 +6,6 @@ from fourfold.records.rule import Gain
 from fourfold.stats.proportions import divide
 from fourfold.tally import Floats, Group
 
-# A group's favourable rate must move by more than this to count as rising or falling.
-SMALLEST_MOVE = 1e-9
-
 
 def gains_of(
     groups: Sequence[Group], people: Floats, joint: Floats, adverse: bool
@@ -29,7 +26,7 @@ def gains_of(
     )
 
 
-def levels_down(gains: Sequence[Gain]) -> bool:
+def levels_down(gains: Sequence[Gain], smallest_move: float = 1e-9) -> bool:
     """Whether some group gets the favourable decision less often, and none gets it more often."""
     moves = [(gain.gain or 0) - (gain.lose or 0) for gain in gains]
-    return min(moves, default=0) < -SMALLEST_MOVE and max(moves) <= SMALLEST_MOVE
+    return min(moves, default=0) < -smallest_move and max(moves) <= smallest_move

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from fourfold.policy import Policy, PolicyLike, read_policy
 from fourfold.progress import Progress, silent
 from fourfold.records.rule import Answers, Fit, FrontierPoint, Gain, GroupSteps, RuleDocument
 from fourfold.sources.gathering import gather
+from fourfold.sources.tables import input_paths
 from fourfold.spec import Spec, validated
 from fourfold.stats.rates import hidden_outcomes
 from fourfold.tally import REASONS, Floats, Slicing, Tally
@@ -52,7 +54,7 @@ def fit_thresholds(
     false_negative_cost: float | None = None,
     randomize: bool = False,
     policy: PolicyLike | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **keywords: Any,
 ) -> ThresholdRule:
     """Fit the cheapest per-group thresholds that meet a limit on the rows given.
@@ -70,7 +72,7 @@ def fit_thresholds(
             groups are crossed. With `threshold`, `top` or `decision`, gains are counted from
             those decisions, and otherwise from the cheapest single threshold.
     """
-    written = None if policy is None else read_policy(policy)
+    written, progress = None if policy is None else read_policy(policy), progress or silent
     asked = {
         "definition": definition,
         "max_gap": max_gap,
@@ -88,7 +90,7 @@ def fit_thresholds(
         refusal = "The policy does not set `allow_group_aware`, and this rule reads the group."
         tally = replace(tally, warnings=(*tally.warnings, refusal))
     progress("Fitting thresholds", None)
-    rule = _fitted(spec, tally, goal)
+    rule = _fitted(spec, tally, goal, input_paths(data))
     for warning in rule.warnings:
         warnings.warn(warning, AuditWarning, stacklevel=2)
     return rule
@@ -101,7 +103,7 @@ def rule_document(
     groups = tuple(thresholds[0].group)
     return RuleDocument(
         version=__version__,
-        score=str(spec.score),
+        score=spec.score or "model score",
         lower_selects=spec.lower_selects,
         groups=groups,
         bands={column: cuts for column in groups if (cuts := spec.bands_of(column))},
@@ -188,7 +190,7 @@ class _Comparison:
         return tuple(sorted([*points, self.point(loosest, free)], key=lambda p: sign * p.limit))
 
 
-def _fitted(spec: Spec, tally: Tally, goal: Goal) -> ThresholdRule:
+def _fitted(spec: Spec, tally: Tally, goal: Goal, inputs: tuple[Path, ...]) -> ThresholdRule:
     answers = answers_of(tally, str(spec.outcome))
     slicing = tally.slice(spec.groups)
     problem = goal.on(ScoreTable.of(slicing), spec.adverse)
@@ -218,7 +220,7 @@ def _fitted(spec: Spec, tally: Tally, goal: Goal) -> ThresholdRule:
         notes=(*tally.notes, *_notes(slicing, fit), LAW),
         fit=fit,
     )
-    return ThresholdRule(document, comparison.frontier)
+    return ThresholdRule(document, comparison.frontier, inputs)
 
 
 def _refuse_unfit(spec: Spec, slicing: Slicing, table: ScoreTable) -> None:
@@ -247,15 +249,20 @@ def _compared_with(spec: Spec, tally: Tally) -> str:
     return "the decisions given" if spec.has_decision else "the cheapest single threshold"
 
 
-def _data_warnings(spec: Spec, slicing: Slicing) -> list[str]:
-    found = []
+def score_warning(spec: Spec, slicing: Slicing) -> list[str]:
+    """A warning if the score's AUC is clearly under a half."""
     by_score = slicing.total(slicing.tally.weight, "score", "outcome").sum(axis=0)[:BLANK]
     no, yes = by_score[:, 0], by_score[:, 1]
-    if yes @ (no.cumsum() - no / 2) < 0.45 * yes.sum() * no.sum():
-        found.append(
-            f"Column {spec.score!r} runs against {spec.outcome!r}: the scores that select go with "
-            "the negative outcome. Turn one round with `lower_selects` or `positive`."
-        )
+    if yes @ (no.cumsum() - no / 2) >= 0.45 * yes.sum() * no.sum():
+        return []
+    return [
+        f"Column {spec.score!r} runs against {spec.outcome!r}: the scores that select go with "
+        "the negative outcome. Turn one round with `lower_selects` or `positive`."
+    ]
+
+
+def _data_warnings(spec: Spec, slicing: Slicing) -> list[str]:
+    found = score_warning(spec, slicing)
     people = slicing.total(slicing.tally.people, "outcome")
     if blank := people[:, BLANK].sum():
         found.append(

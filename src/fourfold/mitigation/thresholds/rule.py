@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from fourfold import wording
 from fourfold.errors import InputError
-from fourfold.files import PathLike, write_text
+from fourfold.files import PathLike, refuse_overwrite, write_text
 from fourfold.mitigation.thresholds import deciding
 from fourfold.records.base import Record, stored
 from fourfold.records.rule import Fit, FrontierPoint, RuleDocument
@@ -33,7 +34,9 @@ class ThresholdRule:
         self,
         document: RuleDocument,
         trace_frontier: Callable[[], tuple[FrontierPoint, ...]] | None = None,
+        inputs: tuple[Path, ...] = (),
     ) -> None:
+        self.inputs = inputs  # never written over
         self._rule = document
         # The frontier costs a fit for each of its points, so it waits until it is asked for.
         self._trace_frontier = trace_frontier
@@ -99,9 +102,13 @@ class ThresholdRule:
     def to_dict(self) -> dict[str, Any]:
         return self.document.model_dump(mode="json")
 
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
+
     def save(self, path: PathLike) -> None:
         """Write the rule as JSON, for `load` or `fourfold apply`."""
-        write_text(path, json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n")
+        refuse_overwrite(path, self.inputs)
+        write_text(path, self.to_json())
 
     def to_markdown(self) -> str:
         return markdown_of(rule_sections(self.document))

@@ -1,0 +1,241 @@
+"""Climb the ladder: fit every remedy, choose its setting, certify it, and recommend one."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from fourfold import wording
+from fourfold.mitigation.ladder import concluding
+from fourfold.mitigation.ladder.certifying import Examined, Examiner
+from fourfold.mitigation.ladder.choosing import Chooser, Tried, best_of
+from fourfold.mitigation.ladder.concluding import Refusal
+from fourfold.mitigation.ladder.deciders import Decider
+from fourfold.mitigation.ladder.measuring import checked_slicings
+from fourfold.mitigation.ladder.parts import Part
+from fourfold.mitigation.ladder.rungs import Rungs, Search
+from fourfold.policy import Policy
+from fourfold.progress import Progress
+from fourfold.records.ladder import TITLES, Option, RemedyName, Trial
+from fourfold.tally import Floats
+
+REMEDIES: tuple[RemedyName, ...] = get_args(RemedyName)
+# With fewer people of either outcome among the fitting rows, nothing is fitted.
+LEAST_TO_FIT = 10
+TOO_FEW = f"Fewer than {LEAST_TO_FIT} of the people set aside for fitting have one of the outcomes."
+
+
+@dataclass(frozen=True)
+class Ground:
+    """The three parts under one outcome: the table's own, or the alternative."""
+
+    rungs: Rungs
+    choose: Part
+    certify: Part
+    label: str = ""
+
+    @property
+    def can_fit(self) -> bool:
+        part = self.rungs.part
+        outcome = part.outcome if part.rows.score is None else part.outcome + 0 * part.rows.score
+        return min((outcome == 0).sum(), (outcome == 1).sum()) >= LEAST_TO_FIT
+
+    def relabelled(self) -> "Ground":
+        """The same people with the alternative outcome in the outcome's place."""
+        rungs = self.rungs
+        name, alternative = rungs.spec.alternative_outcome, rungs.part.rows.alternative_outcome
+        assert alternative is not None
+        sign, cut, label = 1.0, 1.0, f"on {name}"
+        if not np.isin(alternative[~np.isnan(alternative)], (0, 1)).all():
+            sign, cut = _cut_like(alternative, rungs.part.outcome)
+            label += f" {'≥' if sign > 0 else '≤'} {sign * cut + 0.0:.6g}"
+        answers = {**rungs.part.whole.answers, "outcome": (("0",), ("1",))}
+        whole = replace(rungs.part.whole, answers=answers)
+
+        def moved(part: Part) -> Part:
+            values = part.rows.alternative_outcome
+            assert values is not None
+            outcome = np.where(np.isnan(values), np.nan, sign * values >= cut)
+            return Part(replace(part.rows, outcome=outcome), whole)
+
+        update: dict[str, object] = {"outcome": name, "positive": ()}
+        if rungs.learner is not None:
+            update |= {"score": None, "lower_selects": False}
+        rungs = replace(rungs, spec=rungs.spec.model_copy(update=update), part=moved(rungs.part))
+        return Ground(rungs, moved(self.choose), moved(self.certify), label)
+
+
+def _cut_like(values: Floats, outcome: Floats) -> tuple[float, float]:
+    """Which end of a number goes with the positive outcome, and the cut that makes as many."""
+    both = ~np.isnan(values + outcome)
+    ranks = np.searchsorted(np.sort(values[both]), values[both])
+    sign = 1.0 if ranks @ (outcome[both] - np.nanmean(outcome)) >= 0 else -1.0
+    ordered = np.sort(sign * values[~np.isnan(values)])
+    cuts, below = np.unique(ordered, return_index=True)
+    distance = np.abs(1 - below / len(ordered) - np.nanmean(outcome))
+    return sign, float(cuts[np.where(below > 0, distance, np.inf).argmin()])
+
+
+@dataclass
+class Climb:
+    """`doubt` is the finding against the labels, if there is one that the policy has not met."""
+
+    ground: Ground
+    doubt: str | None
+    progress: Progress
+    options: dict[RemedyName, Option] = field(default_factory=dict)
+    deciders: dict[RemedyName, Decider] = field(default_factory=dict)
+    trials: list[Trial] = field(default_factory=list)
+    _examined: dict[RemedyName, Examined] = field(default_factory=dict)
+    _passed_uselessly: bool = False
+
+    def run(self) -> Refusal | None:
+        """Fill in the options. Return the refusal, or None if one of them is recommended."""
+        for step, name in enumerate(REMEDIES):
+            self.progress(f"Trying: {TITLES[name].lower()}", step / len(REMEDIES))
+            search = self._searches[name]
+            if isinstance(search, str):
+                self.options[name] = Option(name=name, status="skipped", reason=search)
+            else:
+                self._try(name, search)
+        rungs = self.ground.rungs
+        refusal = concluding.determined_by_group(rungs.spec, rungs.part.whole)
+        passing = [option for option in self.options.values() if option.status == "passes"]
+        for option in passing:
+            if refusal is not None:
+                self._amend(option, "barred", "But the group alone determines the outcome.")
+            elif option is passing[0]:
+                self._amend(option, "recommended", "It is the least invasive remedy that does.")
+            else:
+                self._amend(option, "passes", f"But “{passing[0].title}” is less invasive.")
+        return refusal or (None if passing else self._refusal())
+
+    @cached_property
+    def strict(self) -> Policy:
+        """The policy with its error rate shared among the remedies (Bonferroni).
+
+        Nobody becomes exempt merely because only part of their group is held out.
+        """
+        rungs = self.ground.rungs
+        policy, part = rungs.policy, self.ground.certify
+        tried = sum(not isinstance(search, str) for search in self._searches.values())
+        least, held_out = policy.min_group_size, part.tally(np.zeros(len(part)))
+        for attributes in checked_slicings(rungs.spec, policy):
+            judged = part.whole.slice(attributes).sizes >= policy.min_group_size
+            least = int(held_out.slice(attributes).sizes[judged].min(initial=least))
+        confidence = 1 - (1 - policy.confidence) / max(tried, 1)
+        return policy.model_copy(update={"confidence": confidence, "min_group_size": least})
+
+    @cached_property
+    def _alternative(self) -> Ground:
+        return self.ground.relabelled()
+
+    @cached_property
+    def _searches(self) -> dict[RemedyName, Search | str]:
+        if not self.ground.can_fit:
+            return dict.fromkeys(REMEDIES, TOO_FEW)
+        self.progress("Looking for proxies", None)
+        rungs = self.ground.rungs
+        searches = {name: getattr(rungs, name)() for name in REMEDIES[:-1]}
+        if rungs.spec.alternative_outcome is None:
+            return {**searches, "change_label": "No `alternative_outcome` was given."}
+        fits = self._alternative.can_fit
+        return {
+            **searches,
+            "change_label": self._alternative.rungs.change_label() if fits else TOO_FEW,
+        }
+
+    def _try(self, name: RemedyName, search: Search) -> None:
+        ground = self._alternative if name == "change_label" else self.ground
+        rungs = ground.rungs
+        chooser = Chooser(rungs.spec, self.strict, rungs.costs, ground.choose, rungs.unconstrained)
+        search(chooser)
+        if not chooser.tried:
+            reason = "No thresholds come inside the limit, or too few groups have enough people."
+            self.options[name] = Option(name=name, status="skipped", reason=reason)
+            return
+        chosen = best_of(chooser.tried)
+        self._passed_uselessly |= any(tried.passes_uselessly for tried in chooser.tried)
+        self.trials += [_trial(name, ground, tried, tried is chosen) for tried in chooser.tried]
+        examiner = Examiner(
+            rungs.spec,
+            rungs.policy,
+            self.strict,
+            rungs.costs,
+            ground.certify,
+            self.ground.rungs.as_it_is,
+            rungs.unconstrained,
+        )
+        self.deciders[name] = decider = chosen.decider
+        self._examined[name] = examined = examiner.examine(name, decider)
+        self.options[name] = option = Option(
+            name=name,
+            status=examined.status,
+            reason=examined.reason,
+            setting=_setting(ground, decider),
+            group_aware=decider.group_aware,
+            measured=examined.measured,
+        )
+        if option.status == "passes" and (bar := self._bar(option)):
+            self._amend(option, "barred", bar)
+
+    def _bar(self, option: Option) -> str | None:
+        if option.group_aware and not self.ground.rungs.policy.mitigation.allow_group_aware:
+            return "But a protected attribute is among its features, without `allow_group_aware`."
+        if self.doubt and option.name != "change_label":
+            return "But it is judged on labels that are in doubt, without `accept_labels`."
+        return None
+
+    def _amend(self, option: Option, status: str, more: str) -> None:
+        update = {"status": status, "reason": f"{option.reason} {more}"}
+        self.options[option.name] = option.model_copy(update=update)
+
+    def _refusal(self) -> Refusal:
+        rungs = self.ground.rungs
+        open_to = [o for o in self.options.values() if o.measured and not self._bar(o)]
+        thin = [
+            option
+            for option in open_to
+            if option.status == "inconclusive"
+            and option.measured is not None
+            and self._examined[option.name].useful
+            and all(
+                check.result == "pass" or concluding.unsettled(check)
+                for check in option.measured.verdict.checks
+            )
+        ]
+        if self.doubt and not thin:
+            return Refusal(
+                "labels",
+                f"The labels cannot be trusted. {self.doubt} Find a better outcome, or say in the "
+                "policy's `accept_labels` why this one may be used all the same.",
+            )
+        if thin or not self._examined:
+            sizes = self.strict.model_copy(update={"min_group_size": rungs.policy.min_group_size})
+            return concluding.too_thin(rungs.spec, sizes, rungs.part.whole, thin)
+        if useless := [option for option in open_to if option.status == "useless"]:
+            reason = f"What passes is useless. {useless[0].title}: {useless[0].reason}"
+            return Refusal("useless", reason)
+        if self._passed_uselessly:
+            reason = "What passes is useless: every setting within the limits keeps too little."
+            return Refusal("useless", reason)
+        tried = wording.series(self.options[name].title.lower() for name in self._examined)
+        return Refusal(
+            "nothing_passes", f"Nothing that the policy allows passes it. Tried: {tried}."
+        )
+
+
+def _setting(ground: Ground, decider: Decider) -> str:
+    return ", ".join(filter(None, [ground.label, decider.setting]))
+
+
+def _trial(name: RemedyName, ground: Ground, tried: Tried, chosen: bool) -> Trial:
+    return Trial(
+        remedy=name,
+        setting=_setting(ground, tried.decider),
+        gap=tried.gap,
+        cost=tried.cost,
+        accuracy=tried.accuracy,
+        chosen=chosen,
+    )

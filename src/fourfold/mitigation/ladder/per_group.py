@@ -1,0 +1,130 @@
+"""Per-group thresholds for a whole policy, aimed inside its limits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from fourfold import wording
+from fourfold.auditing.judging import attributes_of
+from fourfold.definitions import SMALL_GROUP
+from fourfold.mitigation.ladder.choosing import Chooser
+from fourfold.mitigation.ladder.deciders import Decider, Scorer
+from fourfold.mitigation.ladder.parts import Part
+from fourfold.mitigation.membership import Membership
+from fourfold.mitigation.thresholds.arrays import score_table
+from fourfold.mitigation.thresholds.deciding import steps_of
+from fourfold.mitigation.thresholds.mixtures import (
+    LINEAR,
+    Constraint,
+    cheapest_mixture,
+    nearest_cuts,
+)
+from fourfold.mitigation.thresholds.problem import Costs, Limit, ScoreTable
+from fourfold.mitigation.thresholds.solving import Problem
+from fourfold.policy import Policy
+from fourfold.records.rule import GroupSteps
+from fourfold.spec import Spec
+from fourfold.tally import Codes, Flags, Floats
+
+# How much of each limit is given up as a margin. Exact equality would leave only trivial rules.
+MARGINS = (0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 0.97)
+
+Demand = tuple[tuple[str, ...], Limit]  # a limit on one attribute or crossing
+
+
+@dataclass(frozen=True)
+class PerGroup:
+    spec: Spec
+    policy: Policy
+    costs: Costs
+    part: Part
+    scorer: Scorer
+    oriented: Floats  # the score on the fitting rows, turned so that higher selects
+
+    def search(self, randomize: bool) -> Callable[[Chooser], None] | str:
+        """Try each limit alone, exactly, and then all of them at once by linear programming."""
+        if not self._demands:
+            return "The policy concerns only the score, which no threshold changes."
+        linear = [d for d in self._demands if set(d[1].metrics) <= LINEAR]
+        ways = [partial(self._fitted, [demand], "exact") for demand in self._demands]
+        if len(linear) > 1 or any(len(limit.metrics) > 1 for _, limit in linear):
+            ways.append(partial(self._fitted, linear, "rounded"))
+
+        def search(chooser: Chooser) -> None:
+            for way in ways:
+                chooser.turn_dial(way, MARGINS, 1)
+            if randomize and linear and not chooser.has_safe:
+                chooser.turn_dial(partial(self._fitted, linear, "randomized"), MARGINS, 1)
+
+        return search
+
+    @cached_property
+    def _demands(self) -> list[Demand]:
+        demands = (
+            (attributes, Limit(metrics, c.min_ratio or c.max_gap or 0.0, c.min_ratio is not None))
+            for c in self.policy.check
+            if (metrics := c.metrics(self.spec.adverse))
+            for attributes in attributes_of(c, self.spec)
+        )
+        return list(dict.fromkeys(demands))
+
+    def _fitted(self, demands: list[Demand], way: str, margin: float) -> Decider | None:
+        named = {name for attributes, _ in demands for name in attributes}
+        attributes = [name for name in self.spec.groups if name in named]
+        groups = self.part.whole.slice(attributes).groups
+        codes = Membership(groups).codes(self.part.rows.groups[attributes])
+        if (codes < 0).all():
+            return None
+        table, cuts = score_table(
+            groups, codes, self.oriented, self.part.outcome, self.part.rows.weight
+        )
+        own = self._have_own(table, codes, demands)
+        if own.sum() < 2:
+            return None
+        some = ScoreTable(tuple(groups[g] for g in np.flatnonzero(own)), table.weight[own])
+        constraints = [
+            Constraint(_tightened(limit, margin), _sets(some, names)) for names, limit in demands
+        ]
+        if way == "exact":
+            found = Problem(some, self.costs, constraints[0].limit).cheapest()
+        else:
+            found = cheapest_mixture(some, self.costs, constraints)
+            found = some.rule_at(nearest_cuts(some, found)) if way == "rounded" else found
+        if found is None:
+            return None
+        rule = table.rule_at(table.cheapest_single_cut(self.costs))
+        rule[own] = found
+        cuts = -cuts + 0.0 if self.scorer.lower_selects else cuts
+        setting = f"by {wording.attribute_name(attributes)}, aimed {margin:.0%} inside the limit"
+        setting += ", randomized" if ((rule > 0) & (rule < 1)).any() else ""
+        if not own.all():
+            few = wording.series((wording.group_name(groups[g]) for g in np.flatnonzero(~own)), 3)
+            setting += f"; the common threshold for {few}, with too few people to fit"
+        thresholds = tuple(
+            GroupSteps(group=group, steps=steps_of(chances, cuts))
+            for group, chances in zip(groups, rule, strict=True)
+        )
+        return Decider(setting, self.scorer, thresholds)
+
+    def _have_own(self, table: ScoreTable, codes: Codes, demands: list[Demand]) -> Flags:
+        """Groups with enough people for a threshold. The verdict still covers the others."""
+        people = np.bincount(codes[codes >= 0], minlength=len(table.groups))
+        enough = people >= max(SMALL_GROUP, self.policy.min_group_size)
+        everybody = table.under(table.rule_at(0))
+        for metric in {"accuracy", *(name for _, limit in demands for name in limit.metrics)}:
+            if metric != "npv":  # which selecting everybody leaves undefined in any group
+                enough &= ~np.isnan(everybody.rate(metric))  # type: ignore[arg-type]
+        return enough
+
+
+def _tightened(limit: Limit, margin: float) -> Limit:
+    equal = 1.0 if limit.is_ratio else 0.0
+    return Limit(limit.metrics, limit.value + margin * (equal - limit.value), limit.is_ratio)
+
+
+def _sets(table: ScoreTable, attributes: tuple[str, ...]) -> Codes:
+    numbers: dict[tuple[str, ...], int] = {}
+    keys = (tuple(group[name] for name in attributes) for group in table.groups)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -1,0 +1,232 @@
+"""`mitigate`: data and a policy in, a ladder of certified remedies out."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fourfold import wording
+from fourfold.auditing.judging import judge
+from fourfold.diagnostics.entry_points import diagnose
+from fourfold.errors import AuditWarning, InputError, listing
+from fourfold.labels import key_of
+from fourfold.mitigation.keywords import remedy_spec
+from fourfold.mitigation.ladder.climbing import Climb, Ground
+from fourfold.mitigation.ladder.concluding import Refusal
+from fourfold.mitigation.ladder.deciders import ColumnScore
+from fourfold.mitigation.ladder.parts import Part, split, subset
+from fourfold.mitigation.ladder.remedy import FittedRemedy
+from fourfold.mitigation.ladder.result import Ladder
+from fourfold.mitigation.ladder.rungs import Rungs
+from fourfold.mitigation.thresholds.deciding import answers_of
+from fourfold.mitigation.thresholds.fitting import LAW, rule_document, score_warning
+from fourfold.mitigation.thresholds.problem import Costs
+from fourfold.policy import Policy, PolicyLike, read_policy
+from fourfold.progress import Progress, silent
+from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.ladder import LadderDocument, Option, Parts
+from fourfold.rows import SAMPLE_SIZE, Rows
+from fourfold.sources.gathering import gather
+from fourfold.sources.population import resolve_population
+from fourfold.sources.tables import input_paths
+from fourfold.spec import Spec
+from fourfold.stats.rates import reference_index
+from fourfold.tally import REASONS, Tally
+from fourfold.version import __version__
+
+# Above this many people, the ladder works on a seeded sample of about this size.
+MOST_PEOPLE = 2_000_000
+UNUSED = ("baseline", "selected_count")
+
+
+def mitigate(
+    data: object,
+    *,
+    policy: PolicyLike,
+    model: Any = None,
+    randomize: bool = False,
+    progress: Progress | None = None,
+    **keywords: Any,
+) -> Ladder:
+    """Try each remedy, and recommend the least invasive that passes the policy on unseen people.
+
+    Remedies are fitted on 40% of the people, tuned on 20% and certified on the other 40%.
+
+    Args:
+        data: Anything that `audit` takes.
+        policy: A TOML path, or a dict of the same shape. Its [mitigation] table sets the costs
+            and what a remedy may do.
+        model: A scikit-learn classifier to fit to `features`. It is copied, never changed. The
+            default is gradient boosting, which copes with categories and blanks.
+        randomize: Let per-group thresholds use chance where fixed ones will not do. Needs `id`.
+        progress: Called with the current step and the share of the work that is done, or None.
+        keywords: `groups`, `outcome`, and `score` or `features` or both, with `seed` and any other
+            audit keyword that applies.
+    """
+    written, progress = read_policy(policy), progress or silent
+    spec = resolve_population(remedy_spec(keywords, written, "The ladder", UNUSED))
+    _refuse_misuse(spec, written, model, randomize)
+    costs = Costs(written.mitigation.false_positive_cost, written.mitigation.false_negative_cost)
+    gathered = gather(data, spec, rows=MOST_PEOPLE, progress=progress)
+    tally, rows = gathered.tally, gathered.rows
+    assert rows is not None
+    _refuse_unfit(spec, written, tally)
+    diagnosis = diagnose(spec, tally, _sample(rows), progress)
+
+    learner = None
+    if spec.features:
+        from fourfold.mitigation.ladder.learning import Learner, tidy
+
+        rows = replace(rows, features=tidy(rows.features))
+        learner = Learner.of(model, rows.features, spec.seed)
+    fit, choose, certify = (Part(part, tally) for part in split(rows, spec.seed))
+    rungs = Rungs(_with_references(spec, tally), written, costs, fit, learner, randomize)
+    doubt = None if (written.mitigation.accept_labels or "").strip() else _doubt(diagnosis)
+    climb = Climb(Ground(rungs, choose, certify), doubt, progress)
+    refusal = climb.run()
+
+    ladder = _ladder(spec, climb, refusal, diagnosis, rows)
+    for message in ladder.document.warnings:
+        warnings.warn(message, AuditWarning, stacklevel=2)
+    return replace(ladder, inputs=input_paths(data))
+
+
+def _refuse_misuse(spec: Spec, policy: Policy, model: Any, randomize: bool) -> None:
+    if spec.score is None and not spec.features:
+        raise InputError(
+            "The ladder needs something to decide by: a `score` (--score), or `features` "
+            "(--feature) to fit a model to."
+        )
+    if spec.decision and not spec.score and not all(c.metrics(False) for c in policy.check):
+        raise InputError(
+            "The policy checks the score, and `decision` comes without one. Give `score` too, or "
+            "leave `decision` out."
+        )
+    if model is not None and not spec.features:
+        raise InputError("`model` needs `features`, the columns to fit it to.")
+    goals = {key_of(spec.outcome), key_of(spec.alternative_outcome)} - {""}
+    if leaks := [name for name in spec.features if key_of(name) in goals]:
+        raise InputError(f"{listing(leaks)} is an outcome, so it cannot be among the `features`.")
+    if spec.id is not None and key_of(spec.id) in map(key_of, spec.features):
+        raise InputError(f"{spec.id!r} is the `id`, so it cannot be among the `features`.")
+    if randomize and (spec.id is None or not policy.mitigation.allow_group_aware):
+        raise InputError(
+            "`randomize` concerns per-group thresholds. It needs `allow_group_aware` in the "
+            "policy, and `id` (--id) to draw from."
+        )
+
+
+def _refuse_unfit(spec: Spec, policy: Policy, tally: Tally) -> None:
+    answers_of(tally, str(spec.outcome))
+    for attribute in spec.groups:
+        if len(groups := tally.slice([attribute]).groups) < 2:
+            raise InputError(
+                f"Column {attribute!r} has {len(groups)} known group, and a policy compares two "
+                "or more. Check the column and `unknown`."
+            )
+    # Judged for its errors alone, so that a mistake in the policy is met before any fitting.
+    decided = tally.with_axis("decision", np.zeros_like(tally.left_out))
+    on_decisions = tuple(
+        c.model_copy(update={"definition": "demographic_parity"}) for c in policy.check
+    )
+    judge(spec, decided, policy.model_copy(update={"check": on_decisions}))
+
+
+def _sample(rows: Rows) -> Rows:
+    if len(rows.groups) <= SAMPLE_SIZE:
+        return rows
+    return replace(subset(rows, np.arange(SAMPLE_SIZE)), people=rows.people, sampled=True)
+
+
+def _with_references(spec: Spec, tally: Tally) -> Spec:
+    """Name the whole table's references, lest a part have another largest group."""
+    slicings = (tally.slice([attribute]) for attribute in spec.groups)
+    largest = (slicing.groups[reference_index(slicing, spec)] for slicing in slicings)
+    return spec.model_copy(update={"reference": {k: v for g in largest for k, v in g.items()}})
+
+
+def _doubt(diagnosis: Diagnosis) -> str | None:
+    found = (e for e in diagnosis.entry_points if e.name == "labels" and e.status == "found")
+    return next((entry.summary for entry in found), None)
+
+
+def _ladder(
+    spec: Spec, climb: Climb, refusal: Refusal | None, diagnosis: Diagnosis, rows: Rows
+) -> Ladder:
+    rungs, ground = climb.ground.rungs, climb.ground
+    whole, remedies = rungs.part.whole, {}
+    answers = answers_of(whole, str(spec.outcome))
+    options = dict(climb.options)
+    for name, decider in climb.deciders.items():
+        rule = rule_document(spec, answers, decider.thresholds, notes=(LAW,) * decider.group_aware)
+        if isinstance(decider.scorer, ColumnScore) and not decider.scorer.is_decision:
+            said = f"{options[name].title}, from a ladder under “{rungs.policy.name}”: "
+            standing = (said + options[name].reason,)
+            is_fit_for_use = options[name].status in ("recommended", "passes")
+            update = {"notes": standing + rule.notes} if is_fit_for_use else {"warnings": standing}
+            options[name] = options[name].model_copy(
+                update={"rule": rule.model_copy(update=update)}
+            )
+        else:
+            text = tuple(n for n, column in rows.features.items() if column.dtype.kind != "f")
+            remedies[name] = FittedRemedy(decider, spec, rule, text, whole.answers.get("decision"))
+    chosen = next((o for o in options.values() if o.status == "recommended"), None)
+    document = LadderDocument(
+        version=__version__,
+        settings=spec,
+        policy=rungs.policy,
+        recommendation="do_not_deploy" if chosen is None else chosen.name,
+        cause=refusal and refusal.cause,
+        reason=refusal.reason if refusal else chosen.reason if chosen else "",
+        people_needed=refusal and refusal.people_needed,
+        exempt=chosen.measured.verdict.exempt if chosen and chosen.measured else (),
+        certifying_confidence=climb.strict.confidence,
+        model=rungs.learner and rungs.learner.name,
+        parts=Parts(fit=len(rungs.part), choose=len(ground.choose), certify=len(ground.certify)),
+        warnings=(*whole.warnings, *_warnings(spec, climb, chosen)),
+        notes=(*whole.notes, *_notes(spec, climb, rows, diagnosis)),
+        options=tuple(options.values()),
+        frontier=tuple(climb.trials),
+        diagnosis=diagnosis,
+    )
+    return Ladder(document, remedies)
+
+
+def _warnings(spec: Spec, climb: Climb, chosen: Option | None) -> Iterator[str]:
+    rungs = climb.ground.rungs
+    if spec.score is not None:
+        yield from score_warning(spec, rungs.part.whole.slice())
+    if spec.weight is not None and rungs.learner and not rungs.learner.takes_weights:
+        yield f"{rungs.learner.name} takes no weights, so `weight` enters the figures but no fit."
+    if chosen is None or chosen.measured is None:
+        return
+    if chosen.group_aware:
+        yield (
+            "The recommended remedy reads a person's group when it decides. The law forbids that "
+            "in some settings, such as US employment tests."
+        )
+    if undecided := sum(chosen.measured.audit.people.left_out.values()):
+        yield (
+            f"The recommended remedy cannot decide {wording.people(undecided)} of those held out, "
+            "who lack a known group or a score. Such rows are an error when it is applied."
+        )
+    if spec.top is not None and chosen.name != "no_change":
+        yield f"The recommended remedy is not held to selecting {wording.percent(spec.top)}."
+
+
+def _notes(spec: Spec, climb: Climb, rows: Rows, diagnosis: Diagnosis) -> Iterator[str]:
+    rungs = climb.ground.rungs
+    whole = rungs.part.whole
+    for code, reason in enumerate(REASONS):
+        if people := whole.people[whole.left_out == code].sum():
+            yield f"Left out of every part: {wording.people(people)} ({reason})."
+    if rows.sampled:
+        yield f"The parts are a seeded sample of the {wording.people(rows.people)}."
+    if blank := whole.slice().total(whole.people, "outcome")[0, -1]:
+        yield f"The outcome is blank for {wording.people(blank)}, who count in no cost."
+    if _doubt(diagnosis) and not climb.doubt:
+        yield f"The labels are in doubt, and accepted: {rungs.policy.mitigation.accept_labels}"
+    if spec.score is not None:
+        yield "The certificate assumes that the score was not itself fitted on these people."
