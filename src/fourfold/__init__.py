@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from fourfold.auditing.workflow import audit, hiring
     from fourfold.demos.loans import synthetic_loans
     from fourfold.loading import load
+    from fourfold.mitigation.estimators import (
+        GapScorer,
+        GroupThresholds,
+        ProxyDropper,
+        ProxyRepairer,
+        Reweighted,
+    )
     from fourfold.mitigation.ladder.result import Ladder
     from fourfold.mitigation.ladder.workflow import mitigate
     from fourfold.mitigation.thresholds.fitting import fit_thresholds
@@ -25,8 +32,13 @@ if TYPE_CHECKING:
 __all__ = [
     "AuditResult",
     "AuditWarning",
+    "GapScorer",
+    "GroupThresholds",
     "InputError",
     "Ladder",
+    "ProxyDropper",
+    "ProxyRepairer",
+    "Reweighted",
     "ThresholdRule",
     "Verdict",
     "__version__",
@@ -43,7 +55,12 @@ __all__ = [
 # Each name is imported on first use, so that an audit never waits for scikit-learn.
 _HOMES = {
     "AuditResult": "auditing.result",
+    "GapScorer": "mitigation.estimators",
+    "GroupThresholds": "mitigation.estimators",
     "Ladder": "mitigation.ladder.result",
+    "ProxyDropper": "mitigation.estimators",
+    "ProxyRepairer": "mitigation.estimators",
+    "Reweighted": "mitigation.estimators",
     "ThresholdRule": "mitigation.thresholds.rule",
     "Verdict": "records.verdict",
     "audit": "auditing.workflow",

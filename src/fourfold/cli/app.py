@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fourfold.cli import audits, demo, documents
+from fourfold.cli import audits, demo, documents, remedies
 from fourfold.cli.output import BAD_INPUT, INTERNAL_ERROR, INTERRUPTED, PASS, say
 from fourfold.errors import AuditWarning, InputError
 from fourfold.version import __version__
@@ -27,6 +27,9 @@ _COMMANDS = {
     "init": audits.init_command,
     "hiring": audits.hiring_command,
     "proxies": audits.proxies_command,
+    "mitigate": remedies.mitigate_command,
+    "thresholds": remedies.thresholds_command,
+    "apply": remedies.apply_command,
     "judge": documents.judge_command,
     "merge": documents.merge_command,
     "report": documents.report_command,
