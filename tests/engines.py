@@ -6,6 +6,7 @@ def test_something(container, tmp_path):
 """
 
 import csv
+import datetime
 import gzip
 import importlib.util
 import json
@@ -16,6 +17,9 @@ import sys
 import duckdb
 import pandas as pd
 import pytest
+
+from fourfold.sources.tables import Wanted, column_names, read
+from fourfold.spec import Reading
 
 FILES = ["csv", "csv.gz", "jsonl", "parquet", "xlsx", "glob"]
 FRAMES = ["pandas", "polars", "polars-lazy", "pyarrow", "dict", "duckdb"]
@@ -124,3 +128,48 @@ def spark(tmp_path_factory):
         session.stop()
         java.stdin.close()  # the JVM exits when its input ends
         java.wait(timeout=60)
+
+
+DAY = datetime.date(2024, 3, 1)
+# How a column is wanted, what it holds, and how it must read. "?" and -999 are named as blanks.
+CASES = {
+    "names of nothing": ("labels", ["NA", "None", None, "null"], ["NA", "None", None, "null"]),
+    "zip codes": ("labels", ["01234", "1234", " 7 "], ["01234", "1234", "7"]),
+    "whole floats": ("labels", [1.0, None, 0.5], ["1", None, "0.5"]),
+    "booleans": ("labels", [True, None, False], ["true", None, "false"]),
+    "dates": ("labels", [DAY, None], ["2024-03-01", None]),
+    "floats": ("numbers", [0.1 + 0.25, None, 1.234, -999.0], [0.35, None, 1.234, None]),
+    "numbers as text": (
+        "numbers",
+        ["1e-3", " 2 ", "NA", "nan", "?", "#N/A", "-inf", "-999.0"],
+        [0.001, 2, None, None, None, None, float("-inf"), None],
+    ),
+    "dressed numbers": ("numbers", ["1,234.5", "$7", "−2", "1 000"], [1234.5, 7, -2, 1000]),
+    "percentages": ("numbers", ["57%", "7,5 %", "0"], [0.57, 0.075, 0]),
+    "measurements": ("features", ["1", "2.5", None, "NA", "?"], [1, 2.5, None, None, None]),
+    "whole measurements": ("features", [1, None, 0], [1, None, 0]),
+    "codes": ("features", ["1234", "01234", None], ["1234", "01234", None]),
+    "words": ("features", ["1", " a ", "", "NA"], ["1", "a", None, "NA"]),
+    "flags": ("features", [True, False, None], ["true", "false", None]),
+}
+DRAWN = {
+    "id": [1, 2, None, 40],
+    "name": ["a", " é ", "c", None],
+    "score": [0.1, 2.0, None, -1234.5678],
+    "flag": [True, False, None, True],
+    "day": [DAY, None, DAY, DAY],
+}
+
+
+def cells(column):
+    return [None if pd.isna(value) else value for value in column]
+
+
+def draws_of(data, seed=7):
+    names = column_names(data, Reading())
+
+    def job(table):
+        labels = table.frame.select(**{name: table.label(name) for name in sorted(names)})
+        return table.fetch(table.with_draw(labels, sorted(names), seed, "draw"))["draw"].tolist()
+
+    return read(data, Wanted(names), Reading(), job)

@@ -12,3 +12,5 @@ TALLY_CELLS = 5_000_000
 COLUMNS = 20_000
 LINE_BYTES = 2_000_000
 WORKBOOK_BYTES = 1_000_000_000
+# Rows times columns, out to the farthest filled cell.
+SHEET_CELLS = 50_000_000

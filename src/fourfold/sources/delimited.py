@@ -2,21 +2,17 @@
 
 import codecs
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
-from typing import IO, cast
 
 from fourfold import limits
 from fourfold.errors import InputError
-from fourfold.files import encoding_of
-from fourfold.sources import sheets
+from fourfold.sources import sheets, texts
 from fourfold.sources.engines import DUCKDB
 from fourfold.sources.numerals import UNTIDY
 from fourfold.sources.scans import Request, Scan, check_width
@@ -24,9 +20,10 @@ from fourfold.sources.workspace import Workspace
 
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_BLOCK = 1 << 16
 # A file up to this size is searched whole for totals; a larger one, at both ends.
 _SEARCHED_WHOLE = 1 << 24
+# DuckDB sets about 50 kB a thread aside for every column, wanted or not.
+_WIDEST_IN_PLACE = 2_000
 
 
 @dataclass(frozen=True)
@@ -69,51 +66,31 @@ def _in_place(paths: list[Path], layout: _Layout, request: Request, workspace: W
 
 def _tidied(path: Path, layout: _Layout, request: Request, workspace: Workspace) -> Scan:
     workspace.progress(f"Reading {path.name}", None)
-    with _opened(path, layout.gzipped) as file:
-        rows = _rows(_lines(file, layout.encoding, path), layout.delimiter, path)
-        body = islice(rows, layout.rows_above + 1, None)
-        scan = sheets.scan_rows(body, layout.header, str(path), request, workspace)
+    rows = _rows(texts.lines_of(path, layout.encoding), layout.delimiter, path)
+    body = islice(rows, layout.rows_above + 1, None)
+    scan = sheets.scan_rows(body, layout.header, str(path), request, workspace)
     return replace(scan, european=layout.delimiter != ",")
 
 
 def _layout_of(path: Path, request: Request) -> _Layout:
-    with path.open("rb") as file:
-        gzipped = file.read(2) == b"\x1f\x8b"
-    encoding = _encoding(path, gzipped, request, whole=request.careful)
+    gzipped = texts.is_gzipped(path)
+    encoding = texts.encoding_for(path, request.reading.encoding, whole=request.careful)
     layout = _laid_out(path, gzipped, encoding, request)
     if request.careful or not request.wanted.columns:
         return layout
     is_plain = encoding in ("utf-8", "utf-8-sig") and not layout.rows_above
-    if is_plain and len(layout.header) > 1 and not _shows_extra_rows(path, gzipped):
+    if (
+        is_plain
+        and 1 < len(layout.header) <= _WIDEST_IN_PLACE
+        and not _shows_extra_rows(path, gzipped)
+    ):
         return replace(layout, clean=True)
     return _layout_of(path, replace(request, careful=True))
 
 
-def _encoding(path: Path, gzipped: bool, request: Request, whole: bool) -> str:
-    if (named := request.reading.encoding) is not None:
-        try:
-            "".encode(named)
-            return codecs.lookup(named).name
-        except (LookupError, ValueError) as error:
-            raise InputError(
-                f"`encoding` is {named!r}, which Python does not know. Give a name such as "
-                "'utf-8', 'cp1252' or 'shift_jis'."
-            ) from error
-    with _opened(path, gzipped) as file:
-        while block := file.read(_BLOCK):
-            # ASCII says nothing of the encoding, so the first block with more is the evidence.
-            if not block.isascii() or b"\0" in block:
-                rest = b"" if b"\0" in block else file.readline(limits.LINE_BYTES)
-                return codecs.lookup(encoding_of(block + rest)).name
-            if not whole:
-                break
-    return "utf-8"
-
-
 def _laid_out(path: Path, gzipped: bool, encoding: str, request: Request) -> _Layout:
-    with _opened(path, gzipped) as file:
-        # What is wrong with a later byte is for the reading itself to say.
-        lines = list(islice(_lines(file, encoding, path, "replace"), sheets.TOP_ROWS))
+    # What is wrong with a later byte is for the reading itself to say.
+    lines = list(islice(texts.lines_of(path, encoding, "replace"), sheets.TOP_ROWS))
     declared = _DECLARED.fullmatch(lines[0]) if lines else None
     skipped = 1 if declared else 0
     found = []
@@ -136,14 +113,14 @@ def _laid_out(path: Path, gzipped: bool, encoding: str, request: Request) -> _La
 def _shows_extra_rows(path: Path, gzipped: bool) -> bool:
     """Look for signs of totals, footnotes or a second header, which DuckDB would take as people."""
     is_small = path.stat().st_size <= _SEARCHED_WHOLE
-    with _opened(path, gzipped) as file:
+    with texts.opened(path) as file:
         header = file.readline(limits.LINE_BYTES).removeprefix(codecs.BOM_UTF8).strip().lower()
         signs = [header, *(stem.encode() for stem in sheets.TOTAL_STEMS)]
-        first = last = file.read(_BLOCK)
+        first = last = file.read(texts.BLOCK)
         if not is_small and not gzipped:
-            file.seek(-_BLOCK, io.SEEK_END)
-        while block := file.read(_BLOCK):
-            last = last[-_BLOCK:] + block
+            file.seek(-texts.BLOCK, io.SEEK_END)
+        while block := file.read(texts.BLOCK):
+            last = last[-texts.BLOCK :] + block
             if is_small and _holds(last[-len(block) - len(header) - 16 :], signs):
                 return True
     is_footnoted = re.search(rb"\n[,;\t| \r]*\n[,;\t| \r\n]*[^,;\t| \r\n]", last[-4096:])
@@ -158,45 +135,11 @@ def _holds(block: bytes, signs: list[bytes]) -> bool:
     )
 
 
-@contextmanager
-def _opened(path: Path, gzipped: bool) -> Iterator[IO[bytes]]:
-    try:
-        with gzip.open(path) if gzipped else path.open("rb") as file:
-            yield cast(IO[bytes], file)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
-
-
-def _lines(file: IO[bytes], encoding: str, path: Path, errors: str = "strict") -> Iterator[str]:
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    text = io.TextIOWrapper(file, codec, errors, newline="")
-    number = 0
-    try:
-        while line := text.readline(limits.LINE_BYTES + 1):
-            number += 1
-            if len(line) > limits.LINE_BYTES:
-                raise InputError(
-                    f"Line {number} of {path} is longer than the limit of {limits.LINE_BYTES:,} "
-                    "bytes. Check that this is a table with a line for each row."
-                )
-            if "\0" in line:
-                raise InputError(
-                    f"Line {number} of {path} is not text. Save the table as CSV, or name its "
-                    "`encoding` (--encoding)."
-                )
-            yield line
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not all {encoding} text: the trouble comes after line {number}. Name its "
-            "`encoding` (--encoding), or save it again as UTF-8."
-        ) from error
-
-
 def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[sheets.Row]:
     number = 0
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        for number, cells in enumerate(reader, 1):  # noqa: UP028 (the message needs `number`)
+        for number, cells in enumerate(reader, 1):
             yield number, cells
     except csv.Error as error:
         raise InputError(

@@ -63,6 +63,7 @@ def _array(name: object, values: Any) -> "pd.Series[Any]":
     if isinstance(
         series := nw.from_native(values, allow_series=True, pass_through=True), nw.Series
     ):
+        series = series.to_frame().select(_portable(nw.nth(0), series.dtype, str(name)))[:, 0]
         exact = series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count())
         return _array(name, series.to_numpy() if exact else series.to_list())
     # As objects, or a blank would turn long whole numbers into floats.
@@ -98,9 +99,9 @@ def _scannable(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     """Return the column itself if DuckDB reads it faithfully, or else its values as text."""
     dtype = column.dtype
     if isinstance(dtype, pd.SparseDtype):
-        return _scannable(column.sparse.to_dense(), name)
+        return _scannable(pd.Series(np.asarray(column)), name)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return column.dt.tz_localize(None)  # the day as it was where it happened
+        return pd.Series(pd.DatetimeIndex(column).tz_localize(None))  # the day where it happened
     if isinstance(dtype, np.dtype) and not dtype.isnative:
         return _scannable(column.astype(dtype.newbyteorder("=")), name)
     if isinstance(dtype, pd.StringDtype) or dtype.kind in "biuM":
@@ -139,6 +140,8 @@ def _scan_spark(data: Any, request: Request) -> Scan:
 
 
 def _scan_arrow(data: Any, request: Request, workspace: Workspace) -> Scan:
+    if type(data).__name__ == "RecordBatch":
+        data = nw.dependencies.get_pyarrow().table(data)
     if nw.dependencies.is_pyarrow_table(data):  # Narwhals refuses one that repeats a name
         header = tuple(data.column_names)
         data = data.rename_columns([f"s{position}" for position in range(len(header))])
@@ -158,10 +161,13 @@ def _scan_arrow(data: Any, request: Request, workspace: Workspace) -> Scan:
     chosen = frame.select(
         _portable(nw.nth(at), types[at], header[at]).alias(alias)
         if alias.startswith("w")
-        else nw.nth(at).alias(alias)
+        else _untouched(nw.nth(at), types[at]).alias(alias)
         for alias, at in picks.items()
     )
-    table = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
+    try:
+        table = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
+    except nw.exceptions.NarwhalsError as error:
+        raise InputError(f"Cannot read the table, because its own query fails: {error}") from error
     return Scan(NAME, header, workspace.connection.from_arrow(_Stream(table.to_native())))
 
 
@@ -170,7 +176,15 @@ def _portable(column: nw.Expr, dtype: nw.dtypes.DType, name: str) -> nw.Expr:
         raise InputError(f"Column {name!r} holds Python objects. Cast it to text or to numbers.")
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         return column.dt.replace_time_zone(None)
-    return column.cast(nw.String) if dtype in (nw.Int128, nw.UInt128) else column
+    is_long = dtype in (nw.Int128, nw.UInt128) or (
+        isinstance(dtype, nw.Decimal) and not dtype.scale
+    )
+    return column.cast(nw.String) if is_long else _untouched(column, dtype)
+
+
+def _untouched(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
+    is_all_null = dtype == nw.Unknown  # a type that DuckDB cannot take from Polars
+    return column.cast(nw.String) if is_all_null else column
 
 
 class _Stream:

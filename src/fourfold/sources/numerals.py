@@ -34,6 +34,8 @@ class Form(IntFlag):
     TEXT = auto()
     LEADING_ZERO = auto()
     PERCENT = auto()
+    # Neither a percentage nor zero.
+    BARE = auto()
     # More than a plain cast can read.
     DRESSED = auto()
 
@@ -49,6 +51,14 @@ _FORMS = {
     Form.COMMA_OR_THOUSANDS: "[1-9][0-9]{0,2},[0-9]{3}",
     Form.POINT: _written_with(".", ","),
     Form.COMMA: _written_with(",", "."),
+}
+# Shortcuts, so that most cells cost one or two matches.
+_FRACTION = "-?(?:0{0}0*[1-9][0-9]*|[1-9][0-9]*{0}(?:[0-9]{{1,2}}|[0-9]{{4,}}))"
+_COMMON = {
+    "-?[1-9][0-9]*": Form.WHOLE | Form.BARE,
+    _FRACTION.format("[.]"): Form.POINT | Form.BARE,
+    _FRACTION.format(","): Form.COMMA | Form.BARE | Form.DRESSED,
+    "0": Form.WHOLE,
 }
 
 
@@ -89,9 +99,21 @@ class Cells:
         )
 
     def as_stored_number(self) -> str:
-        # By way of text, a 32-bit 0.7 is 0.7, and not 0.699999988.
         exact = self.text if self.kind in ("single", "decimal") else self.alias
-        return self._without_blanks(f"CAST({exact} AS DOUBLE)")
+        number = f"CAST({exact} AS DOUBLE)"
+        if self.kind == "single":
+            # A 32-bit 0.7 is 0.7, as its text says, and not 0.699999988. Text is slow, so a
+            # probability takes the fewest decimal places that give the same 32 bits.
+            wide = f"CAST({self.alias} AS DOUBLE)"
+            rounded = [f"round({wide} * 1e{places}) / 1e{places}" for places in range(6, 11)]
+            tries = " ".join(f"WHEN CAST({r} AS FLOAT) = {self.alias} THEN {r}" for r in rounded)
+            short = f"CAST(printf('%.6g', {wide}) AS DOUBLE)"
+            number = (
+                f"CASE WHEN abs({wide}) > 1 THEN CASE WHEN abs({wide}) < 1e6 THEN {number} "
+                f"WHEN CAST({short} AS FLOAT) = {self.alias} THEN {short} ELSE {number} END "
+                f"{tries} ELSE {number} END"
+            )
+        return self._without_blanks(number)
 
     def as_plain_number(self) -> str:
         """Cast, and stop the query at the first cell that is not a plain number."""
@@ -117,14 +139,17 @@ class Cells:
         marks = {
             Form.LEADING_ZERO: fits(self.folded, "[-+]?0[0-9].*"),
             Form.PERCENT: f"contains({self.text}, '%')",
+            Form.BARE: fits(self.text, "[^%]*[1-9][^%]*"),
             Form.DRESSED: f"try_cast({self.text} AS DOUBLE) IS NULL",
         }
         flags = "".join(f" + CASE WHEN {sql} THEN {m:d} ELSE 0 END" for m, sql in marks.items())
-        # The commonest cells come first, and cost one match.
+        common = " ".join(
+            f"WHEN {fits(self.text, pattern)} THEN {form:d}" for pattern, form in _COMMON.items()
+        )
+        named = f"WHEN {self.is_blank} THEN 0" if self.blanks else ""
         return (
-            f"CASE WHEN {fits(self.text, '-?(?:0|[1-9][0-9]*)')} THEN {Form.WHOLE:d} "
-            f"WHEN {fits(self.text, '-?0[.][0-9]+')} THEN {Form.POINT:d} "
-            f"WHEN {self.is_blank} THEN 0 ELSE CASE {shapes} ELSE {Form.TEXT:d} END{flags} END"
+            f"CASE {named} {common} WHEN {self.is_blank} THEN 0 "
+            f"ELSE CASE {shapes} ELSE {Form.TEXT:d} END{flags} END"
         )
 
     def _is_among(self, texts: Iterable[str]) -> str:
@@ -214,7 +239,14 @@ def _mark(scan: Scan, cells: Cells, forms: Mapping[Cells, Form], decimal: str | 
             f"{_example(scan, cells, Form.TEXT)}, which is not a number. Correct the cell, or "
             "leave it blank."
         )
-    shown = {mark for mark, sign in ((".", Form.POINT), (",", Form.COMMA)) if sign in form}
+    if Form.PERCENT in form and Form.BARE in form:
+        raise InputError(
+            f"{_example(scan, cells, Form.PERCENT)}. {_example(scan, cells, Form.BARE)}, which "
+            "may or may not be a percentage. Write them all one way."
+        )
+    # Outside a European export, 1.234 is more likely a true number than 1234.
+    points = Form.POINT if scan.european or decimal else Form.POINT | Form.POINT_OR_THOUSANDS
+    shown = {mark for mark, sign in ((".", points), (",", Form.COMMA)) if sign & form}
     if decimal is not None:
         if shown - {decimal}:
             against = Form.COMMA if decimal == "." else Form.POINT
@@ -225,10 +257,10 @@ def _mark(scan: Scan, cells: Cells, forms: Mapping[Cells, Form], decimal: str | 
         return decimal
     if len(shown) > 1:
         raise InputError(
-            f"{_example(scan, cells, Form.POINT)}, with a decimal point. "
+            f"{_example(scan, cells, points)}, with a decimal point. "
             f"{_example(scan, cells, Form.COMMA)}, with a decimal comma. Write them all one way."
         )
-    if shown:
+    if form & (Form.POINT | Form.COMMA):
         return shown.pop()
     doubt = form & Form.COMMA_OR_THOUSANDS
     if scan.european or any(Form.COMMA in other for other in forms.values()):

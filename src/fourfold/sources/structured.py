@@ -1,13 +1,18 @@
 """Files that carry their own structure: Parquet and JSON Lines."""
 
 import glob
+import shutil
+from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from fourfold import limits
-from fourfold.errors import InputError
+from fourfold.errors import InputError, listing
+from fourfold.sources import texts
 from fourfold.sources.engines import DUCKDB
 from fourfold.sources.scans import Request, Scan
 from fourfold.sources.workspace import Workspace
@@ -34,7 +39,7 @@ def scan_parquet(paths: Sequence[Path], request: Request, workspace: Workspace) 
         files = list(alike)
         stored = _top_level(fields)
         # A folder's name never overrules a column that the file holds.
-        by_folder = bool(keys) and not {k.lower() for k in keys} <= {n.lower() for n in stored}
+        by_folder = bool(keys) and not {k.lower() for k in keys} & {n.lower() for n in stored}
         native = workspace.connection.sql(
             f"FROM read_parquet({path_list(files)}, hive_partitioning = {by_folder}, "
             "hive_types_autocast = false)"
@@ -66,26 +71,66 @@ def scan_json(paths: Sequence[Path], request: Request, workspace: Workspace) -> 
 
 
 def _scan_json(path: Path, request: Request, workspace: Workspace) -> Scan:
+    encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
+    plain = path
+    if encoding != "utf-8" or texts.is_gzipped(path):
+        plain = _as_utf8(path, encoding, workspace)
     source = (
-        f"read_json_objects({path_list([path])}, format = 'auto', hive_partitioning = false, "
-        f"maximum_object_size = {limits.LINE_BYTES})"
+        f"read_json_objects({path_list([plain])}, format = 'auto', hive_partitioning = false, "
+        f"compression = 'uncompressed', maximum_object_size = {limits.LINE_BYTES})"
     )
-    # Every record is looked at, since a key may first appear in the last one.
-    keys = workspace.connection.execute(
-        "SELECT key FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS position "
-        f"FROM (SELECT DISTINCT json_keys(json) AS keys FROM {source})) "
-        f"GROUP BY key ORDER BY max(position), key LIMIT {limits.COLUMNS + 1}"
-    ).fetchall()
-    header = tuple(key for (key,) in keys)
-    if not header:
-        raise InputError(f"{path} has no rows. Give a JSON object on each line, one per person.")
+    try:
+        header = _keys_in(source, path, workspace)
+    except duckdb.InvalidInputException:
+        deque(texts.lines_of(path, encoding), maxlen=0)  # which names a line that is too long
+        raise
     picks = request.picks(header, str(path))
     pointers = ", ".join(
         DUCKDB.literal("/" + header[at].replace("~", "~0").replace("/", "~1"))
         for at in picks.values()
     )
     native = workspace.connection.sql(
-        f"SELECT json_extract_string(json, [{pointers}]) AS cells FROM {source}"
+        f"SELECT json_extract(json, [{pointers}]) AS cells FROM {source}"
     )
-    cells = {alias: f"cells[{index + 1}]" for index, alias in enumerate(picks)}
+    cells = {
+        alias: _text_of(f"cells[{index}]", header[at], must_be_plain=alias.startswith("w"))
+        for index, (alias, at) in enumerate(picks.items(), 1)
+    }
     return Scan(str(path), header, DUCKDB.select(native, cells), hasty=not request.careful)
+
+
+def _text_of(value: str, key: str, must_be_plain: bool) -> str:
+    raw = f"CAST({value} AS VARCHAR)"
+    refusal = DUCKDB.literal(f"{listing([key])} holds lists or records, not one value a row")
+    nested = f"WHEN prefix({raw}, '{{') OR prefix({raw}, '[') THEN error({refusal})"
+    # Python's json module writes a missing float as a bare NaN, which is no group's name.
+    return f"CASE {nested * must_be_plain} WHEN {raw} <> 'NaN' THEN {value} ->> '$' END"
+
+
+def _as_utf8(path: Path, encoding: str, workspace: Workspace) -> Path:
+    copy = workspace.scratch_file()
+    try:
+        with texts.opened(path) as file, copy.open("w", encoding="utf-8", newline="") as target:
+            shutil.copyfileobj(texts.as_text(file, encoding), target)
+    except UnicodeError as error:
+        raise texts.not_in(encoding, path) from error
+    return copy
+
+
+def _keys_in(source: str, path: Path, workspace: Workspace) -> tuple[str, ...]:
+    """Look at every record, since a key may first appear in the last one."""
+    shapes = (
+        "SELECT DISTINCT CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json) "
+        f"ELSE [NULL] END AS keys FROM {source}"
+    )
+    found = workspace.connection.execute(
+        "SELECT key, max(times), max(position) AS last FROM (SELECT key, position, "
+        "count(*) OVER (PARTITION BY keys, key) AS times FROM (SELECT keys, unnest(keys) AS key, "
+        f"generate_subscripts(keys, 1) AS position FROM ({shapes}))) "
+        f"GROUP BY key ORDER BY key IS NOT NULL, last, key LIMIT {limits.COLUMNS + 1}"
+    ).fetchall()
+    if not found or found[0][0] is None:
+        problem = "holds something that is not an object" if found else "has no rows"
+        raise InputError(f"{path} {problem}. Give one JSON object on each line, one per person.")
+    # A key that one record repeats is listed twice, like a repeated header.
+    return tuple(key for key, times, _ in found for _ in range(min(times, 2)))

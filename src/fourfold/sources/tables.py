@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +15,9 @@ import pandas as pd
 from fourfold.labels import label_of
 from fourfold.progress import Progress, silent
 from fourfold.sources import frames, paths
-from fourfold.sources.engines import Engine, Kind, engine_of
-from fourfold.sources.numerals import SPACE, Cells, cells_of, numerals_of
+from fourfold.sources.draws import draw_of
+from fourfold.sources.engines import engine_of
+from fourfold.sources.numerals import Cells, cells_of, numerals_of
 from fourfold.sources.scans import Request, Scan, UntidyError, Wanted
 from fourfold.sources.workspace import Workspace, plain_failures
 from fourfold.spec import Reading
@@ -60,19 +62,9 @@ class Table:
     def with_draw(
         self, query: nw.LazyFrame[Any], columns: Sequence[str], seed: int, alias: str
     ) -> nw.LazyFrame[Any]:
-        """Add a number in [0, 1) that depends only on the seed and on these columns of `query`.
-
-        It is 52 bits of the MD5 of the values as text, so every engine and container gives the
-        same draw, and rows that are equal in these columns share one. Floats count to twelve
-        decimal places. From 1e15 up, and for times with fractions of a second, engines may differ.
-        """
+        """Add a number in [0, 1) that depends only on the seed and on these columns of `query`."""
         native = query.to_native()
-        engine = engine_of(native)
-        kinds = engine.kinds(native)
-        texts = [f"coalesce({_canonical(engine, engine.quote(c), kinds[c])}, '')" for c in columns]
-        joined = ", ".join([f"'{seed:d}'", *texts])
-        bits = engine.from_hex(f"substr(md5(concat_ws(chr(31), {joined})), 1, 13)")
-        draw = f"CAST({bits} AS DOUBLE) / {2**52}"
+        engine, draw = engine_of(native), draw_of(native, columns, seed)
         drawn: nw.LazyFrame[Any] = nw.from_native(engine.select(native, {alias: draw}, keep=True))
         return drawn
 
@@ -96,15 +88,18 @@ def read(
 def _attempt(data: object, request: Request, job: Callable[[Table], T], progress: Progress) -> T:
     with Workspace(request.reading, progress) as workspace:
         scan = _scan(data, request, workspace)
-        try:
-            if progress is silent:
-                return job(_table(scan, request))
-            with workspace.reporting(f"Counting {Path(scan.name).name}"):
-                return job(_table(scan, request))
-        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-            if scan.hasty:
-                raise UntidyError from error
-            raise
+        with _second_chance(scan), workspace.reporting(f"Counting {Path(scan.name).name}"):
+            return job(_table(scan, request))
+
+
+@contextmanager
+def _second_chance(scan: Scan) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        if scan.hasty:
+            raise UntidyError from error
+        raise
 
 
 def column_names(data: object, reading: Reading) -> tuple[str, ...]:
@@ -141,13 +136,26 @@ def batches(
         frame = data if isinstance(data, pd.DataFrame) else frames.frame_of(data)
         yield frame, read_columns(frame, wanted, reading).set_axis(frame.index)
         return
-    # Careful from the start, because a batch that was handed on cannot be taken back.
-    request = Request(wanted, reading, careful=True, whole=True)
-    with plain_failures(_name_of(data)), Workspace(reading, silent) as workspace:
+    request = Request(wanted, reading, whole=True)
+    with plain_failures(_name_of(data)):
+        try:
+            yield from _batches(data, request)
+        except UntidyError:
+            yield from _batches(data, replace(request, careful=True))
+
+
+def _batches(data: object, request: Request) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    wanted = request.wanted
+    with Workspace(request.reading, silent) as workspace:
         scan = _scan(data, request, workspace)
+        engine = engine_of(scan.native)
         originals = [f"c{position}" for position in range(len(scan.header))]
-        query = _table(scan, request).frame.select(*originals, *_aliases(wanted).values())
-        for batch in engine_of(scan.native).stream(query.to_native(), _BATCH_ROWS):
+        with _second_chance(scan):
+            chosen = _table(scan, request).frame.select(*originals, *_aliases(wanted).values())
+            query = chosen.to_native()
+            if scan.hasty:  # a batch that was handed on cannot be taken back, so try every cell
+                engine.totals(query, {name: f"count({name})" for name in query.columns})
+        for batch in engine.stream(query, _BATCH_ROWS):
             yield batch[originals].set_axis(list(scan.header), axis=1), _named(batch, wanted)
 
 
@@ -184,37 +192,6 @@ def _period(cells: Cells) -> str:
     if cells.kind == "time":
         return f"CAST({cells.alias} AS DATE)"
     return cells.engine.replace(cells.text, _TIME_OF_DAY) if cells.kind == "text" else _label(cells)
-
-
-def _canonical(engine: Engine, column: str, kind: Kind) -> str:
-    """SQL for a value as text, on which a number and its spelling in a file agree."""
-    text = f"CAST({column} AS STRING)"
-    if kind in ("whole", "boolean"):
-        return text
-    if kind in ("single", "double", "decimal"):
-        number = column if kind == "double" else f"CAST({text} AS DOUBLE)"
-        return f"CASE WHEN NOT isnan({number}) THEN {_canonical_number(engine, number)} END"
-    if kind == "time":
-        return engine.replace(text, " 00:00:00(?:[+]00)?$|[+]00$")
-    trimmed = engine.replace(text, f"^{SPACE}+|{SPACE}+$")
-    number = _canonical_number(engine, f"CAST({trimmed} AS DOUBLE)")
-    return (
-        f"CASE WHEN {engine.matches(trimmed, '-?(?:0|[1-9][0-9]*)[.][0-9]+')} THEN {number} "
-        f"WHEN lower({trimmed}) IN ('true', 'false') THEN lower({trimmed}) ELSE {trimmed} END"
-    )
-
-
-def _canonical_number(engine: Engine, number: str) -> str:
-    # Only arithmetic that IEEE 754 fixes, since each engine prints floats in its own way.
-    whole = f"CAST(floor({number}) AS BIGINT)"
-    part = (
-        f"CAST(floor(({number} - {whole}) * CAST(1e12 AS DOUBLE) + CAST(0.5 AS DOUBLE)) AS BIGINT)"
-    )
-    return (
-        f"CASE WHEN abs({number}) >= 1e15 THEN CAST({number} AS STRING) "
-        f"WHEN {number} = {whole} THEN CAST({whole} AS STRING) "
-        f"ELSE concat(CAST({whole} AS STRING), '+', CAST({part} AS STRING)) END"
-    )
 
 
 def _aliases(wanted: Wanted) -> dict[str, str]:

@@ -15,7 +15,7 @@ from pathlib import Path
 import duckdb
 
 from fourfold.errors import InputError
-from fourfold.progress import Progress
+from fourfold.progress import Progress, silent
 from fourfold.spec import Reading
 
 _SECONDS_BETWEEN_REPORTS = 0.1
@@ -49,7 +49,7 @@ class Workspace(ExitStack):
     def reporting(self, step: str) -> Iterator[None]:
         """Pass on DuckDB's own measure of the running query, from a second thread."""
         self.progress(step, None)
-        if "connection" not in vars(self):  # the query runs on the user's engine
+        if self.progress is silent or "connection" not in vars(self):  # or the user's own engine
             yield
             return
         self.connection.execute(
