@@ -1,6 +1,6 @@
 """How often each check reports a finding, on synthetic data whose truth is known.
 
-python simulations/entry_points.py [seeds]
+python -m simulations.entry_points [seeds]
 """
 
 import sys

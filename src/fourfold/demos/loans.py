@@ -68,7 +68,7 @@ def synthetic_loans(
     habits = 0.6 * tenure - 0.9 * debt
     modelled = 0.9 + 1.3 * earnings + habits - 1.0 * poorer
     ability = modelled - 2 * habits * where("objective") + rng.normal(0, 0.6, people)
-    penalty = 0.9 * where("labels")
+    penalty = 1.3 * where("labels")
     quarter = rng.integers(len(_QUARTERS), size=people)
     downturn = 0.8 * (quarter >= 4) * ("deployment" in planted)
     score = _chance(0.94 * (modelled - penalty)).round(3)  # flatter, for what the model cannot see

@@ -200,13 +200,7 @@ def _findings(found: list[GroupFit]) -> list[str]:
     if "less_informed" in first.symptoms:
         sentences.append("Decisions tell its positives from its negatives less well.")
     if "wrong_threshold" in first.symptoms and first.threshold_gain is not None:
-        best = first.best_threshold
-        change = (
-            "Selecting nobody"
-            if best is None
-            else f"A threshold of {label_of(float(f'{best:.6g}'))}"
-        )
-        sentences.append(
-            f"{change} would move its accuracy by {points(first.threshold_gain.value)} points."
-        )
+        best, gain = first.best_threshold, points(first.threshold_gain.value)
+        own = "past every score" if best is None else label_of(float(f"{best:.6g}"))
+        sentences.append(f"Its most accurate threshold is {own} ({gain} points).")
     return sentences

@@ -48,12 +48,12 @@ def check_sampling(subject: Subject, rows: Rows | None) -> Checked:
     )
     missing = missing[: sum(row.found for row in missing) + MISSING_KEPT]
     thin = tuple(_thin_groups(subject))
-    scarce = f" {len(thin):,} thin group{'s' * (len(thin) > 1)}." if thin else ""
+    scarce = f" Too thin to judge: {len(thin):,} group{'s' * (len(thin) > 1)}." if thin else ""
     findings = _findings(representation, missing)
     entry = conclude(
         "sampling",
         [*findings, scarce.strip()] if findings and thin else findings,
-        ("No share is clearly off." if population else "Give `population`.") + scarce,
+        ("No share clearly off." if population else "Give `population`.") + scarce,
         ran=bool(population),
         needs=() if population else ("population",),
         notes=notes,
@@ -183,7 +183,9 @@ def _missing(blanks: _Blanks, z: float) -> Iterator[Missing]:
 
 def _findings(representation: tuple[Representation, ...], missing: list[Missing]) -> list[str]:
     sentences = []
-    if skewed := [row for row in representation if row.found]:
+    off = [row for row in representation if row.found]
+    # One group's shortfall is the others' excess, so the short ones are named if there are any.
+    if skewed := [row for row in off if (row.share.value or 0) < row.population_share] or off:
         first = min(skewed, key=lambda row: (row.share.high or 0) / row.population_share)
         sentences.append(
             f"{group_name(first.group)} is {percent(first.share.value)} of the table and "

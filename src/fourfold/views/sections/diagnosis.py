@@ -9,9 +9,9 @@ from fourfold.views.sections.evidence import evidence_tables
 from fourfold.views.sections.proxies import proxy_tables
 
 _INTERVALS = (
-    "Found means that an interval, corrected for every comparison in its check, lies beyond the "
-    "smallest effect that matters. Not found is no proof of absence. Gaps are in percentage "
-    "points, and * marks a finding."
+    "Found means that a 95% interval, corrected for every comparison in its check, lies beyond "
+    "the smallest effect that matters. Not found is no proof of absence. Gaps are in "
+    "percentage points, and * marks a finding."
 )
 
 

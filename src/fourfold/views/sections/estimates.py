@@ -1,38 +1,43 @@
 """How the diagnosis writes an estimate with its interval, and cuts a long table short."""
 
+import math
 from collections.abc import Sequence
 
 from fourfold.records.diagnosis import Estimate
 from fourfold.tally import Group
 from fourfold.views.blocks import Table
-from fourfold.wording import UNDEFINED, group_name, percent, points
+from fourfold.views.sections.phrases import gap_cell, number_cell, rate_cell
+from fourfold.wording import UNDEFINED, group_name
 
 MOST_ROWS = 40
+_STAR = "\u00a0*"
 Row = tuple[str, ...]
 
 
 def rate(estimate: Estimate | None) -> str:
-    if estimate is None or estimate.value is None:
-        return UNDEFINED
-    low, high = (percent(end).removesuffix("%") for end in (estimate.low, estimate.high))
-    return f"{percent(estimate.value)} ({low}–{high})"
+    return UNDEFINED if estimate is None else rate_cell(estimate.value, estimate.low, estimate.high)
 
 
 def gap(estimate: Estimate | None) -> str:
-    if estimate is None or estimate.value is None:
-        return UNDEFINED
-    return f"{points(estimate.value)} ({points(estimate.low)} to {points(estimate.high)})"
+    return UNDEFINED if estimate is None else gap_cell(estimate.value, estimate.low, estimate.high)
+
+
+def number(estimate: Estimate) -> str:
+    """In a column's own units, to as many places as the interval's width calls for."""
+    width = (estimate.high or 0) - (estimate.low or 0)
+    places = min(max(1 - math.floor(math.log10(width)), 0), 8) if width > 0 else 2
+    return number_cell(estimate.value, estimate.low, estimate.high, places)
 
 
 def starred(name: Group | str, found: bool) -> str:
-    return (name if isinstance(name, str) else group_name(name)) + " *" * found
+    return (name if isinstance(name, str) else group_name(name)) + _STAR * found
 
 
 def table(title: str, header: Row, rows: Sequence[Row], note: str = "", texts: int = 1) -> Table:
     """Leave out columns with nothing in them, and all but the findings and the first rows."""
     if len(rows) > MOST_ROWS:
         note = f"{note} {len(rows) - MOST_ROWS:,} more rows are in the audit document.".strip()
-        rows = sorted(rows, key=lambda row: not row[0].endswith(" *"))[:MOST_ROWS]
+        rows = sorted(rows, key=lambda row: not row[0].endswith(_STAR))[:MOST_ROWS]
     kept = [at for at in range(len(header)) if at < texts or any(r[at] != UNDEFINED for r in rows)]
     return Table(
         header=tuple(header[at] for at in kept),

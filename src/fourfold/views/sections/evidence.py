@@ -7,10 +7,11 @@ from typing import Protocol
 from fourfold.definitions import METRICS
 from fourfold.diagnostics.deployment import series_title
 from fourfold.diagnostics.labels import CHOSEN
-from fourfold.records.diagnosis import Diagnosis, Drift, EntryName, Estimate, Evidence, PeriodFigure
+from fourfold.records.diagnosis import Diagnosis, Drift, EntryName, Evidence, PeriodFigure
 from fourfold.tally import Group
 from fourfold.views.blocks import Table
-from fourfold.views.sections.estimates import MOST_ROWS, gap, rate, starred, table
+from fourfold.views.sections.estimates import MOST_ROWS, gap, number, rate, starred, table
+from fourfold.views.sections.phrases import score_text
 from fourfold.wording import UNDEFINED, count, decimal, group_name, percent, points, series
 
 SERIES_IN_A_TABLE = 3
@@ -28,18 +29,6 @@ def evidence_tables(name: EntryName, diagnosis: Diagnosis) -> Iterator[Table]:
 
 def _against(rows: Sequence[_Compared]) -> str:
     return f"Gaps are to {series(dict.fromkeys(group_name(row.reference) for row in rows))}."
-
-
-def _number(estimate: Estimate) -> str:
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return UNDEFINED
-    return f"{_short(estimate.value)} ({_short(estimate.low)} to {_short(estimate.high)})"
-
-
-def _short(value: float | None, digits: int = 3) -> str:
-    if value is None:
-        return UNDEFINED
-    return decimal(value, 0) if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
 
 
 def _history(evidence: Evidence) -> Iterator[Table]:
@@ -92,7 +81,7 @@ def _sampling(evidence: Evidence) -> Iterator[Table]:
 def _labels(evidence: Evidence) -> Iterator[Table]:
     if gaps := evidence.alternative_gaps:
         basis = gaps[0].basis
-        written = _number if basis == "score" else gap
+        written = number if basis == "score" else gap
         yield table(
             "The alternative outcome at equal score"
             if basis == "score"
@@ -181,7 +170,7 @@ def _objective(evidence: Evidence) -> Iterator[Table]:
             (
                 starred(fit.group, "wrong_threshold" in fit.symptoms),
                 *(
-                    "nobody" if cut is None else _short(cut, 4)
+                    "nobody" if cut is None else score_text(cut)
                     for cut in (fit.shared_threshold, fit.best_threshold)
                 ),
                 gap(fit.threshold_gain),
@@ -249,7 +238,7 @@ def _timeline(figures: tuple[PeriodFigure, ...]) -> Iterator[Table]:
 
 def _point(figure: PeriodFigure) -> str:
     if figure.metric == "mean_score":
-        return _number(figure.estimate)
+        return number(figure.estimate)
     return rate(figure.estimate) if figure.reference is None else gap(figure.estimate)
 
 

@@ -6,6 +6,7 @@ from fourfold.definitions import METRICS
 from fourfold.records.diagnosis import Crosstab, Diagnosis, Estimate, Proxy, Subgroup
 from fourfold.views.blocks import Table
 from fourfold.views.sections.estimates import gap, rate, starred, table
+from fourfold.views.sections.phrases import number_cell
 from fourfold.wording import count, decimal, group_name, percent
 
 CROSSTABS_SHOWN = 3
@@ -30,9 +31,9 @@ def _strengths(attribute: str, proxies: list[Proxy]) -> Table:
         (
             starred(_name(proxy), proxy.flagged),
             group_name(proxy.group),
-            f"{decimal(proxy.strength)} ({decimal(proxy.low)}–{decimal(proxy.high)})",
+            number_cell(proxy.strength, proxy.low, proxy.high),
             decimal(proxy.cramers_v),
-            decimal(proxy.correlation),
+            decimal(proxy.correlation and round(proxy.correlation, 2) + 0.0),
         )
         for proxy in proxies
     ]
