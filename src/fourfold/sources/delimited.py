@@ -21,7 +21,7 @@ from fourfold.sources.workspace import Workspace
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # A file up to this size is searched whole for totals; a larger one, at both ends.
-_SEARCHED_WHOLE = 1 << 24
+_SEARCHED_WHOLE = 1 << 22
 # DuckDB sets about 50 kB a thread aside for every column, wanted or not.
 _WIDEST_IN_PLACE = 2_000
 

@@ -13,6 +13,8 @@ from fourfold.labels import NOT_AVAILABLE, label_of, number_in
 
 # More distinct days than this leave too few people in each, so they become months.
 MOST_DAYS = 60
+# As spreadsheets number the days of 1990 to 2049.
+_SERIALS = range(32_874, 54_789)
 
 _MONTH_NAMES = (
     "january januar janvier enero gennaio januari",
@@ -61,6 +63,7 @@ def period_labels(
     if day_first is None:
         day_first = _day_comes_first(bare, column)
     dated = {text: _iso(bare[text], day_first, text, column) for text in distinct}
+    dated |= _from_serials(distinct)
     label = _rolled_up({text: iso for text, iso in dated.items() if iso})
     spellings: dict[str, str] = {}
     for text in distinct:
@@ -98,6 +101,15 @@ def _day_comes_first(bare: dict[str, str], column: str) -> bool:
             "(--no-day-first)."
         )
     return day_first is not None
+
+
+def _from_serials(texts: list[str]) -> dict[str, str]:
+    """Read a column of nothing but numbers such as 45292 as a spreadsheet's count of days."""
+    days = [int(number_in(text) or 0) for text in texts]
+    if not all(day in _SERIALS for day in days):
+        return {}
+    dates = (datetime.date(1899, 12, 30) + datetime.timedelta(day) for day in days)
+    return {text: date.isoformat() for text, date in zip(texts, dates, strict=True)}
 
 
 def _iso(bare: str, day_first: bool, text: str, column: str) -> str | None:

@@ -38,6 +38,7 @@ class Table:
     frame: nw.LazyFrame[Any]
     notes: tuple[str, ...]
     wanted: Wanted
+    workspace: Workspace
 
     def label(self, column: str) -> nw.Expr:
         """The column's raw values, for `label_of` once they are fetched."""
@@ -57,7 +58,7 @@ class Table:
 
     def fetch(self, query: nw.LazyFrame[Any]) -> pd.DataFrame:
         native = query.to_native()
-        return engine_of(native).fetch(native)
+        return self.workspace.run(_step(self.name), lambda: engine_of(native).fetch(native))
 
     def with_draw(
         self, query: nw.LazyFrame[Any], columns: Sequence[str], seed: int, alias: str
@@ -88,8 +89,8 @@ def read(
 def _attempt(data: object, request: Request, job: Callable[[Table], T], progress: Progress) -> T:
     with Workspace(request.reading, progress) as workspace:
         scan = _scan(data, request, workspace)
-        with _second_chance(scan), workspace.reporting(f"Counting {Path(scan.name).name}"):
-            return job(_table(scan, request))
+        with _second_chance(scan):
+            return job(_table(scan, request, workspace))
 
 
 @contextmanager
@@ -151,10 +152,13 @@ def _batches(data: object, request: Request) -> Iterator[tuple[pd.DataFrame, pd.
         engine = engine_of(scan.native)
         originals = [f"c{position}" for position in range(len(scan.header))]
         with _second_chance(scan):
-            chosen = _table(scan, request).frame.select(*originals, *_aliases(wanted).values())
+            chosen = _table(scan, request, workspace).frame.select(
+                *originals, *_aliases(wanted).values()
+            )
             query = chosen.to_native()
             if scan.hasty:  # a batch that was handed on cannot be taken back, so try every cell
-                engine.totals(query, {name: f"count({name})" for name in query.columns})
+                counts = {name: f"count({name})" for name in query.columns}
+                workspace.run(_step(scan.name), lambda: engine.totals(query, counts))
         for batch in engine.stream(query, _BATCH_ROWS):
             yield batch[originals].set_axis(list(scan.header), axis=1), _named(batch, wanted)
 
@@ -163,16 +167,21 @@ def _name_of(data: object) -> str:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else frames.NAME
 
 
+def _step(name: str) -> str:
+    return f"Reading {Path(name).name}"
+
+
 def _scan(data: object, request: Request, workspace: Workspace) -> Scan:
     if isinstance(data, str | os.PathLike):
         return paths.scan_files(data, request, workspace)
     return frames.scan_frame(data, request, workspace)
 
 
-def _table(scan: Scan, request: Request) -> Table:
+def _table(scan: Scan, request: Request, workspace: Workspace) -> Table:
     wanted = request.wanted
     columns = cells_of(scan, wanted)
-    numerals = numerals_of(scan, wanted, columns, request.reading.decimal)
+    decimal = request.reading.decimal
+    numerals = workspace.run(_step(scan.name), lambda: numerals_of(scan, wanted, columns, decimal))
     ways = {
         "label": {name: _label(columns[name]) for name in wanted.labels},
         "period": {name: _period(columns[name]) for name in wanted.labels},
@@ -181,7 +190,8 @@ def _table(scan: Scan, request: Request) -> Table:
     }
     sql = {f"{way}_{wanted.alias(name)}": ways[way][name] for way in ways for name in ways[way]}
     native = engine_of(scan.native).select(scan.native, sql, keep=request.whole)
-    return Table(scan.name, nw.from_native(native), (*scan.notes, *numerals.notes), wanted)
+    notes = (*scan.notes, *numerals.notes)
+    return Table(scan.name, nw.from_native(native), notes, wanted, workspace)
 
 
 def _label(cells: Cells) -> str:

@@ -5,18 +5,21 @@ import os
 import re
 import shutil
 import tempfile
-import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
 from fourfold.errors import InputError
 from fourfold.progress import Progress, silent
 from fourfold.spec import Reading
+
+T = TypeVar("T")
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 _SIZE = re.compile(r"\s*(\d+\.?\d*)\s*([KMGT]i?B)\s*", re.IGNORECASE)
@@ -33,8 +36,13 @@ class Workspace(ExitStack):
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
         if self.reading.memory_limit is None and self.reading.threads is None:
-            return self.enter_context(_shared_database(os.getpid()).cursor())
-        return self.enter_context(_database(self.reading, self.scratch_file()))
+            connection = self.enter_context(_shared_database(os.getpid()).cursor())
+        else:
+            connection = self.enter_context(_database(self.reading, self.scratch_file()))
+        if self.progress is not silent:
+            connection.execute("SET enable_progress_bar_print = false")
+            connection.execute("SET enable_progress_bar = true; SET progress_bar_time = 0")
+        return connection
 
     def scratch_file(self) -> Path:
         return self._folder / uuid.uuid4().hex
@@ -45,31 +53,25 @@ class Workspace(ExitStack):
         self.callback(shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
-    @contextmanager
-    def reporting(self, step: str) -> Iterator[None]:
-        """Pass on DuckDB's own measure of the running query, from a second thread."""
+    def run(self, step: str, work: Callable[[], T]) -> T:
+        """Run queries on a second thread, so that this one can report progress and hear Ctrl-C.
+
+        DuckDB looks for signals only between its tasks, and one task can last minutes.
+        """
         self.progress(step, None)
-        if self.progress is silent or "connection" not in vars(self):  # or the user's own engine
-            yield
-            return
-        self.connection.execute(
-            "SET enable_progress_bar = true; SET enable_progress_bar_print = false; "
-            "SET progress_bar_time = 0"
-        )
-        finished = threading.Event()
-
-        def watch() -> None:
-            while not finished.wait(_SECONDS_BETWEEN_REPORTS):
-                if (percent := self.connection.query_progress()) >= 0:
-                    self.progress(step, min(percent / 100, 1.0))
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            finished.set()
-            watcher.join()
+        if "connection" not in vars(self):  # the user's own engine does the work
+            return work()
+        with ThreadPoolExecutor(1) as worker:
+            running = worker.submit(work)
+            try:
+                while wait([running], _SECONDS_BETWEEN_REPORTS).not_done:
+                    if (percent := self.connection.query_progress()) >= 0:
+                        self.progress(step, min(percent / 100, 1.0))
+            finally:
+                while not running.done():
+                    self.connection.interrupt()
+                    wait([running], _SECONDS_BETWEEN_REPORTS)
+        return running.result()
 
 
 @cache
