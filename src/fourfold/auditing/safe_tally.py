@@ -63,8 +63,8 @@ def with_safe_crossing(tally: Tally, least: int) -> Tally:
     """
     used = tally.left_out < 0
     codes = np.stack(list(tally.groups.values()))
-    crossed = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
-    seeds = used & (_in_unsafe_group(tally, crossed, used, least) | (codes < 0).any(axis=0))
+    seeds = _in_unsafe_group(tally, _crossed(tally), used, least) | (codes < 0).any(axis=0)
+    seeds &= used
     box = [set(row[seeds].tolist()) for row in codes]
     while True:
         inside = used & np.all([np.isin(c, list(s)) for c, s in zip(codes, box, strict=True)], 0)
@@ -78,6 +78,19 @@ def with_safe_crossing(tally: Tally, least: int) -> Tally:
             if size and attribute != unsafe.index(True) and level - 1 not in box[attribute]
         )
         box[attribute].add(level)
+
+
+def is_safe(tally: Tally, least: int) -> bool:
+    """Whether every crossed group is safe, the unknown among them, and so every margin too."""
+    used = tally.left_out < 0
+    return not _in_unsafe_group(tally, _crossed(tally), used, least).any()
+
+
+def undivided(tally: Tally) -> Tally:
+    """Everybody as one, with decisions and outcomes alone."""
+    axes = {axis: codes for axis, codes in tally.axes.items() if axis in KEPT_AXES}
+    groups = {name: np.full_like(codes, BLANK) for name, codes in tally.groups.items()}
+    return without_scores(_only(replace(tally, axes=axes, groups=groups), tally.left_out < 0))
 
 
 def without_scores(tally: Tally) -> Tally:
@@ -112,6 +125,11 @@ def _cells(tally: Tally, codes: Codes, among: Flags) -> Floats:
     places = (codes + 1) * KINDS + _kinds(tally)
     totals = np.bincount(places, tally.people * among, rows * KINDS)
     return totals.astype(np.float64).reshape(rows, KINDS)
+
+
+def _crossed(tally: Tally) -> Codes:
+    codes = np.stack(list(tally.groups.values()))
+    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
 
 def _kinds(tally: Tally) -> Codes:

@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from fourfold.auditing import safe_tally
 from fourfold.auditing.assembly import assemble
 from fourfold.errors import InputError
 from fourfold.labels import key_of
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.document import AuditDocument
-from fourfold.records.ladder import LadderDocument
+from fourfold.records.ladder import Estimate, LadderDocument, Option
+from fourfold.records.rule import Gain
 from fourfold.records.verdict import Verdict
 from fourfold.records.withheld import Withheld
 from fourfold.tally import Tally
+from fourfold.views.charts.coarse import too_few
 
 FIGURES_WITHHELD = "The figures behind this result are withheld."
+_EVIDENCE = "the evidence on where bias enters"
 _BY_GROUP = ("counts", "rates", "gaps", "impact", "tradeoffs")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*(?: person\b| people\b)?")
 
@@ -70,6 +75,7 @@ def _recomputed(document: AuditDocument, tally: Tally) -> AuditDocument:
             reference[attribute] = named
     spec = spec.model_copy(update={"reference": reference})
     tally = safe_tally.without_scores(tally)
+    # The policy is kept for its confidence alone: the verdict is that of the full data.
     unchecked = document.policy and document.policy.model_copy(update={"check": ()})
     return assemble(spec, tally, unchecked, Diagnosis(), document.hiring)
 
@@ -133,12 +139,61 @@ def _details(document: AuditDocument) -> Iterator[str]:
     if document.baseline:
         yield "the comparison with the baseline"
     if document.entry_points:
-        yield "the evidence on where bias enters"
+        yield _EVIDENCE
 
 
 def withhold_ladder(
     ladder: LadderDocument, min_cell: int | None
 ) -> tuple[LadderDocument, Withheld | None]:
+    """The same for a ladder, whose remedies all describe the same people.
+
+    Withholding other people from each remedy would let one be subtracted from another. So
+    figures by group are kept only if no remedy has anything to withhold.
+    """
     if min_cell is None:
         return ladder, None
-    raise NotImplementedError
+    least = _checked(min_cell)
+    tallies = (option.measured.audit.tally for option in ladder.options if option.measured)
+    by_group = all(safe_tally.is_safe(tally, least) for tally in tallies)
+    safe = ladder.model_copy(
+        update={
+            "options": tuple(_option(option, least, by_group) for option in ladder.options),
+            "frontier": ladder.frontier if by_group else (),
+            "reason": _masked(ladder.reason) if ladder.cause == "labels" else ladder.reason,
+            "warnings": tuple(map(_masked, ladder.warnings)),
+            "notes": tuple(map(_masked, ladder.notes)),
+            "diagnosis": _findings_only(ladder.diagnosis),
+        }
+    )
+    details = ("mean scores and AUC", "small numbers of people who gain or lose")
+    if not by_group:
+        details = ("every figure by group, since some remedy has such a count", "the frontier")
+    return safe, Withheld(min_cell=least, details=(*details, _EVIDENCE))
+
+
+def _option(option: Option, least: int, by_group: bool) -> Option:
+    if (measured := option.measured) is None:
+        return option
+    audit, update = measured.audit, dict[str, object](verdict=_bare(measured.verdict))
+    reason = _masked(option.reason) if option.status == "barred" else option.reason
+    if by_group:
+        update["audit"] = withhold(audit, least)[0]
+        update["gains"] = tuple(_gain(gain, least) for gain in measured.gains)
+    else:
+        reason = FIGURES_WITHHELD if option.status in ("fails", "inconclusive") else reason
+        everyone = safe_tally.undivided(audit.tally)
+        if not safe_tally.is_safe(everyone, least):
+            return option.model_copy(update={"measured": None, "reason": FIGURES_WITHHELD})
+        update["audit"] = _recomputed(audit, everyone)
+        update |= {"gap": Estimate(value=None, low=None, high=None), "effects": (), "gains": ()}
+    return option.model_copy(
+        update={"measured": measured.model_copy(update=update), "reason": reason}
+    )
+
+
+def _gain(gain: Gain, least: int) -> Gain:
+    """Those who gain, lose, keep and never had the favourable decision all follow from either."""
+    before, gained, lost = (share or 0.0 for share in (gain.before, gain.gain, gain.lose))
+    shares = np.array([gained, lost, before - lost, 1 - before - gained]).round(9)
+    small = too_few(shares * gain.people, least).any()
+    return gain.model_copy(update={"gain": None, "lose": None}) if small else gain

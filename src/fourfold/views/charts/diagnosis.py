@@ -1,8 +1,10 @@
 """Charts of where bias enters: proxies, and rates over time."""
 
+from itertools import product
+
 from fourfold import wording
 from fourfold.definitions import METRICS
-from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.diagnosis import Diagnosis, PeriodFigure
 from fourfold.views.charts.dots import Dot, dot_panel
 from fourfold.views.charts.lines import MOST_LINES, Point, line_panel
 from fourfold.views.charts.panel import Panel
@@ -13,19 +15,15 @@ MOST_PERIODS = 60
 
 
 def diagnosis_panels(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> list[Panel]:
-    return [
-        panel
-        for draw in (_proxies, _timeline)
-        for attribute in attributes
-        for panel in draw(diagnosis, attribute)
-    ]
+    proxies = [panel for attribute in attributes for panel in _proxies(diagnosis, attribute)]
+    return proxies + _timeline(diagnosis, attributes)
 
 
 def _proxies(diagnosis: Diagnosis, attribute: str) -> list[Panel]:
     dots = [
         Dot(
             ("All features together" if proxy.kind == "all" else " with ".join(proxy.features))
-            + (" (flagged)" if proxy.flagged else ""),
+            + (": a proxy" if proxy.flagged else ""),
             *(proxy.strength, proxy.low, proxy.high),
         )
         for proxy in diagnosis.proxies
@@ -35,32 +33,40 @@ def _proxies(diagnosis: Diagnosis, attribute: str) -> list[Panel]:
         return []
     caption = "How well features give the group away: 0 is not at all, and 1 is completely."
     key = key_of_chart("proxies", (attribute,))
-    return [dot_panel(key, f"What stands in for {attribute}", caption, dots, "ratio", tick=1)]
+    return [dot_panel(key, f"What stands in for {attribute}", caption, dots, "ratio", reach=1)]
 
 
-def _timeline(diagnosis: Diagnosis, attribute: str) -> list[Panel]:
-    own = [
-        figure
-        for figure in diagnosis.evidence.timeline
-        if figure.reference is None and tuple(figure.group) == (attribute,)
-    ]
+def _timeline(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> list[Panel]:
+    """Everyone's rates over time, then each attribute's gaps."""
     periods = list(dict.fromkeys(figure.period for figure in diagnosis.evidence.timeline))
     periods = periods[-MOST_PERIODS:]
-    panels = []
-    for metric in (METRICS["selection_rate"], METRICS["base_rate"]):
-        points, sizes = [], dict[str, float]()
-        for figure in own:
-            name, rate = wording.group_name(figure.group), figure.estimate
-            if figure.metric != metric.name or figure.period not in periods:
-                continue
-            if rate.value is not None and rate.low is not None and rate.high is not None:
-                points.append(Point(name, figure.period, rate.value, rate.low, rate.high))
-                sizes[name] = sizes.get(name, 0) + figure.people
-        largest = sorted(sizes, key=lambda name: -sizes[name])[:MOST_LINES]
-        points = [point for name in largest for point in points if point.group == name]
-        if points:
-            key = key_of_chart("timeline", (attribute,), metric.name)
-            title = f"{metric.title.capitalize()} over time"
-            caption = f"The largest groups by {attribute}."
-            panels.append(line_panel(key, title, caption, points, periods, "period"))
+    figures = [f for f in diagnosis.evidence.timeline if f.period in periods]
+    rates = (METRICS["selection_rate"], METRICS["base_rate"])
+    points = [
+        point
+        for rate in rates
+        for f in figures
+        if f.metric == rate.name and not f.group
+        for point in _point(rate.title.capitalize(), f)
+    ]
+    caption = "For everyone, in each period."
+    panels = [line_panel("timeline", "Over time", caption, points, periods)] if points else []
+    for attribute, rate in product(attributes, rates):
+        gaps = [
+            f for f in figures if f.metric == rate.name and f.reference and attribute in f.group
+        ]
+        points = [point for f in gaps for point in _point(wording.group_name(f.group), f)]
+        shown = list(dict.fromkeys(point.group for point in points))[:MOST_LINES]
+        if points := [point for point in points if point.group in shown]:
+            key = key_of_chart("timeline", (attribute,), rate.name)
+            caption = f"Points above or below {wording.group_name(gaps[0].reference or {})}."
+            title = f"Gap in {rate.title} over time"
+            panels.append(line_panel(key, title, caption, points, periods, unit="signed points"))
     return panels
+
+
+def _point(name: str, figure: PeriodFigure) -> tuple[Point, ...]:
+    value, low, high = figure.estimate.value, figure.estimate.low, figure.estimate.high
+    if value is None or low is None or high is None:
+        return ()
+    return (Point(name, figure.period, value, low, high),)

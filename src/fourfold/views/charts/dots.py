@@ -3,19 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from fourfold import wording
-from fourfold.views.charts.panel import COLOURS, WIDTH, Panel, data_of, styled
+from fourfold.views.charts.panel import (
+    COLOURS,
+    LABELS,
+    WIDTH,
+    Panel,
+    Unit,
+    data_of,
+    styled,
+    written,
+)
 
-Unit = Literal["percent", "points", "signed points", "ratio"]
-LABELS: dict[Unit, str] = {
-    "percent": "format(datum.value, '~%')",
-    "points": "format(100 * datum.value, '~f')",
-    "signed points": "datum.value ? format(100 * datum.value, '+~f') : '0'",
-    "ratio": "format(datum.value, '~f')",
-}
-ROW = 36
+ROW = 39
 # A ratio's interval can be endless; the axis stops here, and an arrow says that it goes on.
 LARGEST_RATIO = 4.0
 
@@ -67,10 +68,10 @@ def dot_panel(
         return base.transform_filter(f"isValid(datum.{field})")
 
     colour = alt.Color("colour:N", scale=None)
-    words = {"dy": -14, "fontSize": 12, "color": COLOURS["ink"]}
+    words = {"dy": -15, "fontSize": 12, "color": COLOURS["ink"]}
     layers = [
         where("least")
-        .mark_bar(height=13, color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
+        .mark_bar(height=12, color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
         .encode(x=at("least"), x2="most:Q"),
         base.mark_rule(color=COLOURS["rule"], x=0, x2=WIDTH),
         where("low")
@@ -91,9 +92,9 @@ def dot_panel(
         base.mark_text(align="right", x=WIDTH, fontWeight=600, **words).encode(text="figure:N"),
     ]
     if tick is not None:
-        mark = base.mark_tick(color=COLOURS["ink"], size=13, thickness=1, orient="vertical")
+        mark = base.mark_tick(color=COLOURS["ink"], size=12, thickness=1, orient="vertical")
         layers.insert(2, mark.encode(x=alt.XDatum(tick, scale=scale, axis=axis)))
-    chart = styled(alt.layer(*layers, data=data_of(rows)), ROW * len(rows))
+    chart = styled(alt.layer(*layers, data=data_of(rows)), ROW * len(rows) - 6)
     description = "; ".join(f"{row['label']}: {row['figure']}" for row in rows)
     return Panel(key, title, caption, description, chart)
 
@@ -102,19 +103,13 @@ def _row(place: int, dot: Dot, unit: Unit, start: float, end: float) -> dict[str
     def shown(value: float | None) -> float | None:
         return None if value is None else min(max(value, start), end)
 
-    figure = {
-        "percent": wording.percent(dot.value),
-        "points": wording.points(dot.value).removeprefix("+"),
-        "signed points": wording.points(dot.value),
-        "ratio": wording.decimal(dot.value),
-    }[unit]
     colour = COLOURS["rust" if dot.beyond else "blue"]
     high = math.inf if dot.high is None else dot.high
     has_interval = dot.value is not None and dot.low is not None
     return {
-        "y": ROW * place + 26,
+        "y": ROW * place + 25,
         "label": dot.label,
-        "figure": dot.instead if dot.value is None else figure,
+        "figure": dot.instead if dot.value is None else written(dot.value, unit),
         "value": shown(dot.value),
         "low": shown(dot.low) if has_interval else None,
         "high": shown(high) if has_interval else None,
@@ -130,12 +125,14 @@ def _row(place: int, dot: Dot, unit: Unit, start: float, end: float) -> dict[str
 def _domain(dots: Sequence[Dot], unit: Unit, reach: float) -> tuple[float, float]:
     figures = [f for dot in dots for f in (dot.value, dot.low, dot.high) if f is not None]
     limits = [dot.allowed[1] for dot in dots if dot.allowed]
+    if unit != "ratio":
+        limits = [1.3 * limit for limit in limits]
     end = _rounded_up(max([reach, *limits, *map(abs, figures)]) or 1)
     if unit == "ratio":
         return 0, min(end, LARGEST_RATIO)
     if unit == "signed points":
         return -end, end
-    lowest = min(figures, default=0)
+    lowest = min([0, *figures, *(1.3 * dot.allowed[0] for dot in dots if dot.allowed)])
     return (-_rounded_up(-lowest) if lowest < 0 else 0), end
 
 

@@ -1,8 +1,11 @@
 """A chart with its words, the look that all charts share, and their way to SVG."""
 
+import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+from fourfold import wording
 
 if TYPE_CHECKING:
     import altair as alt
@@ -23,6 +26,15 @@ COLOURS = {
 WIDTH = 310
 FONT = "Helvetica, Arial, sans-serif"
 
+Unit = Literal["percent", "points", "signed points", "ratio"]
+# How an axis writes each unit, as a Vega expression.
+LABELS: dict[Unit, str] = {
+    "percent": "format(datum.value, '~%')",
+    "points": "format(100 * datum.value, '~f')",
+    "signed points": "datum.value ? format(100 * datum.value, '+~f') : '0'",
+    "ratio": "format(datum.value, '~f')",
+}
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -34,8 +46,20 @@ class Panel:
 
     def titled(self) -> "alt.LayerChart":
         """The chart with its words inside it, to stand alone."""
-        title = {"text": self.title, "subtitle": self.caption, "anchor": "start"}
-        return self.chart.properties(title=title, background=COLOURS["paper"], padding=12)
+        title: dict[str, object] = {"text": self.title, "anchor": "start"}
+        title |= {"subtitle": textwrap.wrap(self.caption, 56), "offset": 12}
+        return self.chart.properties(
+            title=title, background=COLOURS["paper"], padding=12, autosize="pad"
+        )
+
+
+def written(value: float | None, unit: Unit) -> str:
+    return {
+        "percent": wording.percent(value),
+        "points": wording.points(value).removeprefix("+"),
+        "signed points": wording.points(value),
+        "ratio": wording.decimal(value),
+    }[unit]
 
 
 def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.LayerChart":
@@ -52,12 +76,18 @@ def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.L
         "titleFontWeight": "normal",
         "titleLimit": WIDTH - 40,
     }
-    legend = {"labelColor": COLOURS["ink"], "labelFontSize": 11.5, "labelLimit": 125}
+    legend: dict[str, object] = {
+        "labelColor": COLOURS["ink"],
+        "labelFontSize": 11.5,
+        "labelLimit": 110,
+    }
+    legend |= {"title": None, "orient": "bottom", "columns": 2, "columnPadding": 24, "offset": 10}
+    legend |= {"symbolOpacity": 1, "symbolStrokeWidth": 0, "symbolSize": 70}
     themed: alt.LayerChart = chart.properties(
         width=WIDTH,
         height=height,
-        autosize="fit" if fit else "pad",
-        padding={"left": 5, "right": 5, "top": 2, "bottom": 2},
+        autosize="fit" if fit else "none",
+        padding={"left": 0, "right": 0, "top": 2, "bottom": 2 if fit else 20},
         background="transparent",
         config={"font": FONT, "view": {"stroke": None}, "axis": axis, "legend": legend},
     )

@@ -45,9 +45,22 @@ def slicing_panels(document: AuditDocument, attributes: Attributes) -> list[Pane
         return []
     checks = [c for c in _checks(document) if set(c.attribute) == set(attributes)]
     metrics = _leading_metrics(document, checks)
-    panels = [_rates(document, groups, metric) for metric in metrics]
+    rates = [
+        rows_for(groups, (rate for rate in document.rates if rate.metric == name))
+        for name in metrics
+    ]
+    # Charts that stand side by side share a scale.
+    reach = max((rate.high or 0 for rows in rates for _, rate in rows), default=0)
+    panels = [_rates(rows, reach) for rows in rates]
     if len(groups) > 1 and (len(attributes) == 1 or checks or len(metrics) == 1):
-        panels += [_gaps(document, groups, metric, checks) for metric in metrics]
+        gaps = [
+            rows_for(groups, (gap for gap in document.gaps if gap.metric == name))
+            for name in metrics
+        ]
+        reach = max((max(-(g.low or 0), g.high or 0) for rows in gaps for _, g in rows), default=0)
+        # Inside strata, a check limits standardised rates, which these pooled ones are not.
+        limiting = [] if document.settings.within else checks
+        panels += [_gaps(rows, limiting, reach) for rows in gaps]
         if metrics == ["selection_rate"] and document.hiring is None:
             panels += impact_panels(document, attributes)
     return panels
@@ -84,11 +97,15 @@ def check_panels(document: AuditDocument) -> list[Panel]:
                 ratios.append(Dot(label, *figures, allowed=(check.min_ratio, 1 / check.min_ratio)))
     panels = []
     if gaps:
-        caption = "The gap that decided each check, in points. The box is what the policy allows."
-        panels.append(dot_panel("checks/gap", "Against the limit", caption, gaps, "points", 0))
+        caption = "The gap that decided each check, in points, with its interval. The box is what "
+        caption += "the policy allows."
+        panels.append(dot_panel("checks/gap", "Gaps against the limit", caption, gaps, "points", 0))
     if ratios:
-        caption = "The ratio that decided each check. The box is what the policy allows."
-        panels.append(dot_panel("checks/ratio", "Against the limit", caption, ratios, "ratio", 1))
+        caption = "The ratio that decided each check, with its interval. The box is what the "
+        caption += "policy allows."
+        panels.append(
+            dot_panel("checks/ratio", "Ratios against the limit", caption, ratios, "ratio", 1)
+        )
     return panels
 
 
@@ -105,28 +122,24 @@ def _leading_metrics(document: AuditDocument, checks: list[CheckResult]) -> list
     return [*metrics, *spare[: max(0, 3 - len(metrics))]]
 
 
-def _rates(document: AuditDocument, groups: list[Counts], name: MetricName) -> Panel:
-    rows = rows_for(groups, (rate for rate in document.rates if rate.metric == name))
+def _rates(rows: list[tuple[Counts, Rate]], reach: float) -> Panel:
     dots = [Dot(wording.group_name(g.group), r.value, r.low, r.high, g.small) for g, r in rows]
-    metric = METRICS[name]
+    metric = METRICS[rows[0][1].metric]
     return dot_panel(
-        key_of_chart("rates", tuple(groups[0].group), name),
+        key_of_chart("rates", tuple(rows[0][0].group), metric.name),
         metric.title.capitalize(),
         f"{metric.meaning.capitalize()}.",
         dots,
         "percent",
         tick=next((rate.value for group, rate in rows if group.is_reference), None),
+        reach=reach,
     )
 
 
-def _gaps(
-    document: AuditDocument, groups: list[Counts], name: MetricName, checks: list[CheckResult]
-) -> Panel:
-    rows = rows_for(groups, (gap for gap in document.gaps if gap.metric == name))
-    reference = wording.group_name(rows[0][1].reference)
-    key, title = key_of_chart("gaps", tuple(groups[0].group), name), METRICS[name].title
-    # Inside strata, a check limits standardised rates, which these pooled ones are not.
-    limiting = [] if document.settings.within else [c for c in checks if name in c.metrics]
+def _gaps(rows: list[tuple[Counts, Gap]], checks: list[CheckResult], reach: float) -> Panel:
+    name, reference = rows[0][1].metric, wording.group_name(rows[0][1].reference)
+    key, title = key_of_chart("gaps", tuple(rows[0][0].group), name), METRICS[name].title
+    limiting = [check for check in checks if name in check.metrics]
     gap = min((c.max_gap for c in limiting if c.max_gap is not None), default=None)
     ratio = max((c.min_ratio for c in limiting if c.min_ratio is not None), default=None)
     if ratio is not None and gap is None:
@@ -148,5 +161,5 @@ def _gaps(
     ]
     caption = f"Points above or below {reference}."
     if gap is not None:
-        caption += f" The box is the limit of {100 * gap:g}."
-    return dot_panel(key, f"Gap in {title}", caption, dots, "signed points", tick=0)
+        caption += f" The box is the limit, ±{100 * gap:g}."
+    return dot_panel(key, f"Gap in {title}", caption, dots, "signed points", 0, reach)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from fourfold import wording
 from fourfold.definitions import DEFINITIONS
 from fourfold.records.ladder import TITLES, Estimate, LadderDocument, Option
-from fourfold.views.charts.dots import Dot, Unit, dot_panel
-from fourfold.views.charts.panel import COLOURS, Panel, data_of, styled
+from fourfold.views.charts.dots import Dot, dot_panel
+from fourfold.views.charts.panel import COLOURS, Panel, Unit, data_of, styled
 
 INKS = [COLOURS[name] for name in ("ink", "blue", "rust", "green", "amber", "soft", "blue")]
 SHAPES = ["cross", "circle", "square", "triangle-up", "diamond", "triangle-down", "triangle-left"]
@@ -22,7 +22,7 @@ def option_panels(ladder: LadderDocument) -> list[Panel]:
     what = "Widest gap, in points" if check.min_ratio is None else "Lowest ratio"
     least = ladder.policy.mitigation.min_benefit
     gaps = [replace(_dot(title, m.gap), allowed=_allowed(ladder)) for title, m in measured]
-    return [
+    panels = [
         dot_panel(
             "remedies/gap",
             check.title.capitalize(),
@@ -46,6 +46,7 @@ def option_panels(ladder: LadderDocument) -> list[Panel]:
             tick=least,
         ),
     ]
+    return panels if any(dot.value is not None for dot in gaps) else panels[1:]
 
 
 def effect_panels(option: Option) -> list[Panel]:
@@ -62,7 +63,8 @@ def effect_panels(option: Option) -> list[Panel]:
             tick=0,
             reach=max(e.high or 0 for other in effects for e in (other.before, other.after)),
         )
-        for effect in effects
+        for effect in sorted(effects, key=lambda effect: not effect.chosen)
+        if effect.before.value is not None or effect.after.value is not None
     ]
 
 
@@ -80,7 +82,6 @@ def frontier_panels(ladder: LadderDocument) -> list[Panel]:
         {"remedy": TITLES[t.remedy], "gap": times * (t.gap or 0), "cost": t.cost, "on": t.chosen}
         for t in trials
     ]
-    legend = alt.Legend(title=None, orient="bottom", columns=2, offset=10, symbolOpacity=1)
     base = alt.Chart(data_of(rows)).encode(
         x=alt.X("gap:Q", axis=alt.Axis(title=along, tickCount=5, grid=False)),
         y=alt.Y("cost:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=None, tickCount=5)),
@@ -91,8 +92,8 @@ def frontier_panels(ladder: LadderDocument) -> list[Panel]:
         .mark_rect(color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
         .encode(x="least:Q", x2="most:Q"),
         base.mark_point(filled=True, size=36, opacity=0.85).encode(
-            color=alt.Color("remedy:N", scale=alt.Scale(domain=names, range=INKS), legend=legend),
-            shape=alt.Shape("remedy:N", scale=alt.Scale(domain=names, range=SHAPES), legend=legend),
+            color=alt.Color("remedy:N", scale=alt.Scale(domain=names, range=INKS)),
+            shape=alt.Shape("remedy:N", scale=alt.Scale(domain=names, range=SHAPES)),
         ),
         base.transform_filter("datum.on").mark_point(
             size=200, color=COLOURS["ink"], strokeWidth=1, opacity=1

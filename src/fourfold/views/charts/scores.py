@@ -40,9 +40,10 @@ def score_panels(document: AuditDocument, attribute: str) -> list[Panel]:
         key = key_of_chart(kind, (attribute,))
         return [line_panel(key, title, caption, points, steps, along)] if points else []
 
+    which = f", for the {MOST_LINES} largest" if len(slicing.groups) > MOST_LINES else ""
     inside = cells.sum(axis=2)
     outside = inside.map(lambda sums: np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0))
-    caption = "The share of each group at each score."
+    caption = f"The share of each group at each score{which}."
     panels = panel("distribution", "Who gets which score", caption, inside, outside)
     caption = "The share with a positive outcome. Lines that agree mean the same risk."
     if hidden_outcomes(slicing).any():
@@ -61,4 +62,4 @@ def _ranking(document: AuditDocument, attribute: str) -> list[Panel]:
     ]
     caption = "The tick at 0.5 is a coin toss, and 1 is a perfect ranking."
     key = key_of_chart("auc", (attribute,))
-    return [dot_panel(key, "How well it ranks (AUC)", caption, dots, "ratio", tick=0.5)]
+    return [dot_panel(key, "How well it ranks (AUC)", caption, dots, "ratio", 0.5, reach=1)]

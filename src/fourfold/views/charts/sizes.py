@@ -30,8 +30,8 @@ def _sizes(document: AuditDocument, attribute: str) -> Panel:
     words = {"dy": -13, "fontSize": 12, "color": COLOURS["ink"]}
     chart = alt.layer(
         base.mark_rule(color=COLOURS["rule"], x=0, x2=WIDTH, strokeWidth=7, opacity=0.5),
-        base.mark_rule(color=COLOURS["blue"], x2=0, strokeWidth=7).encode(
-            x=alt.X("end:Q", scale=None)
+        base.mark_rule(color=COLOURS["blue"], strokeWidth=7).encode(
+            x=alt.X("end:Q", scale=None), x2=alt.value(0)
         ),
         base.mark_text(align="left", x=0, limit=WIDTH - 80, **words).encode(text="label:N"),
         base.mark_text(align="right", x=WIDTH, fontWeight=600, **words).encode(text="figure:N"),
@@ -43,5 +43,5 @@ def _sizes(document: AuditDocument, attribute: str) -> Panel:
         f"People by {attribute}",
         f"The {MOST_BARS} largest of {groups:,} groups." if groups > MOST_BARS else "",
         "; ".join(f"{row['label']}: {row['figure']}" for row in rows),
-        styled(chart, ROW * len(rows)),
+        styled(chart, ROW * len(rows) - 16),
     )

@@ -15,7 +15,13 @@ from fourfold.views.charts.rates import (
 )
 from fourfold.views.charts.scores import score_panels
 from fourfold.views.charts.sizes import size_panels
-from fourfold.views.report.closing import methods_part, privacy_notice, signing_part
+from fourfold.views.report.closing import (
+    colophon,
+    methods_part,
+    privacy_notice,
+    provenance,
+    signing_part,
+)
 from fourfold.views.report.entry_points import entry_points_part
 from fourfold.views.report.explorer import explorer_of
 from fourfold.views.report.layout import (
@@ -27,7 +33,7 @@ from fourfold.views.report.layout import (
     charts_of,
     folded,
 )
-from fourfold.views.report.opening import DOT_KEY, findings, policy_part, verdict_banner
+from fourfold.views.report.opening import findings, policy_part, verdict_banner
 from fourfold.views.report.squares import squares_of
 from fourfold.views.sections.comparisons import baseline_section, strata_section
 from fourfold.views.sections.conflicts import tradeoffs_section
@@ -37,31 +43,25 @@ from fourfold.views.sections.rates import rates_sections
 from fourfold.views.sections.scores import scores_section
 
 NO_REMEDIES = "None were tried in this audit. `fourfold mitigate` tries them under a policy."
+DOT_KEY = "The line through each dot is its interval. A hollow dot is a small group."
 SQUARES = (
     "Each square is one group. The vertical bar divides it by what really happened, at the base "
-    "rate. On each side, the dark area under the horizontal bar was selected, and striped areas "
+    "rate. On each side, the area under the horizontal bar was selected, and striped areas "
     "are mistakes. Move the bars to see what else could have been: the verdict does not change."
 )
 
 
 def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
     spec, banner = document.settings, verdict_banner(document)
-    # A hash of small counts could be searched for them.
     digest = fingerprint(document.tally) if withheld is None else None
-    provenance = (
-        ("Made by", f"Fourfold {document.version}"),
-        ("Fingerprint of the tally", digest or "Withheld, since it could confirm a guessed count"),
-    )
     parts = (
         *_hiring(document),
         policy_part(document),
         _people(document),
-        *_rates(document),
-        _scores(document),
-        _tradeoffs(document),
+        *figure_parts(document),
         entry_points_part(document),
         Part("remedies", "Remedies", (), NO_REMEDIES),
-        methods_part(spec, document.confidence, provenance, ()),
+        methods_part(spec, document.confidence, provenance(document.version, digest, withheld)),
         signing_part(f"Its verdict is: {banner.headline.lower()}.", digest),
     )
     subject = spec.decision or spec.score or spec.selected_count or spec.outcome or "the data"
@@ -73,9 +73,13 @@ def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
         "more than noise.",
         opening=(banner, *findings(document), *privacy_notice(document, withheld)),
         parts=parts,
-        colophon=f"Made by Fourfold {document.version}. This file holds counts, and no names or "
-        "rows of the data. It makes no network request.",
+        colophon=colophon(document.version),
     )
+
+
+def figure_parts(document: AuditDocument) -> tuple[Part, ...]:
+    """Rates and gaps, the crossing, scores and the trade-offs."""
+    return (*_rates(document), _scores(document), _tradeoffs(document))
 
 
 def _hiring(document: AuditDocument) -> Iterator[Part]:
@@ -129,8 +133,8 @@ def _rates(document: AuditDocument) -> Iterator[Part]:
 
 def _how_to_read(document: AuditDocument) -> str:
     return (
-        f"Each dot is a group’s rate, and the line through it is its {100 * document.confidence:g}% "
-        "interval. The upright tick is the reference group, and a hollow dot is a small group. In "
+        f"Each dot is a group’s rate, and the line through it is its {100 * document.confidence:g}%"
+        " interval. The upright tick is the reference group, and a hollow dot is a small group. In "
         "the tables, brackets hold the interval, and * marks a rate that differs from the "
         "reference’s by more than noise."
     )
@@ -157,7 +161,7 @@ def _slicing(
 
 def _scores(document: AuditDocument) -> Part:
     if document.tally.scale is None:
-        return Part("scores", "Scores", (), "Name the model’s `score` to see how it ranks people.")
+        return Part("scores", "Scores", (), "Name a `score` to see how it ranks people.")
     blocks: list[PageBlock] = []
     for attribute in document.settings.groups:
         if panels := score_panels(document, attribute):
@@ -185,7 +189,10 @@ def _tradeoffs(document: AuditDocument) -> Part:
             blocks.append(Paragraph("The squares hold only known outcomes.", quiet=True))
     if section := tradeoffs_section(document, detailed=True):
         blocks.append(Heading(section.title))
-        blocks += (block for block in section.blocks if not isinstance(block, Table))
+        prose = [block for block in section.blocks if not isinstance(block, Table)]
+        leads = [at for at, block in enumerate(prose) if isinstance(block, Paragraph)]
+        second = leads[1] if len(leads) > 1 else len(prose)
+        blocks += (*prose[:second], *folded("The same for the other attributes", prose[second:]))
         tables = [block for block in section.blocks if isinstance(block, Table)]
         blocks += folded("What each group’s base rate would force", tables)
     why_not = "These need a decision and an `outcome`, for two groups or more."

@@ -23,9 +23,7 @@ LIMITS = (
 )
 
 
-def methods_part(
-    spec: Spec, confidence: float, provenance: tuple[tuple[str, str], ...], more: tuple[str, ...]
-) -> Part:
+def methods_part(spec: Spec, confidence: float, origin: Facts, more: tuple[str, ...] = ()) -> Part:
     methods = (
         f"Intervals are at {100 * confidence:g}% confidence: Wilson’s for a rate, Newcombe’s for "
         "a gap, and a score interval for a ratio. A rate with nobody in its denominator is "
@@ -43,9 +41,26 @@ def methods_part(
         Heading("What this report cannot tell you"),
         Bullets(LIMITS),
         Heading("Provenance"),
-        Facts((*provenance, *_settings(spec))),
+        Facts((*origin.pairs, *_settings(spec))),
     )
     return Part("methods", "Methods, limits and provenance", blocks)
+
+
+def provenance(version: str, fingerprint: str | None, withheld: Withheld | None) -> Facts:
+    pairs = [("Made by", f"Fourfold {version}")]
+    if fingerprint is not None:
+        pairs.append(("Fingerprint of the tally", f"SHA-256 {fingerprint}"))
+    if withheld is not None:
+        pairs.append(("Fingerprint of the tally", "Withheld: it could confirm a guessed count"))
+        pairs.append(("min_cell", str(withheld.min_cell)))
+    return Facts(tuple(pairs))
+
+
+def colophon(version: str) -> str:
+    return (
+        f"Made by Fourfold {version}. This file holds counts, and no identifier or row of the "
+        "data. It makes no network request."
+    )
 
 
 def signing_part(finding: str, fingerprint: str | None) -> Part:
@@ -87,8 +102,9 @@ def privacy_notice(document: AuditDocument, withheld: Withheld | None) -> tuple[
 def withheld_notice(withheld: Withheld) -> Callout:
     least = withheld.min_cell
     lines = [
-        f"No count of fewer than {least} people, other than zero, is in this file or follows from "
-        "it by subtraction. Every verdict still stands on the full data."
+        f"Where fewer than {least} people of a group share a decision and an outcome, that count "
+        "is not in this file and does not follow from it by subtraction. Every verdict still "
+        "stands on the full data."
     ]
     if withheld.groups:
         names = wording.series(map(wording.group_name, withheld.groups), 20)

@@ -1,5 +1,6 @@
 """The six places where bias enters, with the evidence for each folded away."""
 
+from fourfold import wording
 from fourfold.records.diagnosis import Diagnosis, EntryName, Status
 from fourfold.records.document import AuditDocument
 from fourfold.views.blocks import Paragraph
@@ -16,7 +17,7 @@ QUESTIONS: dict[EntryName, str] = {
     "objective": "Does one model serve every group?",
     "deployment": "Does it change in use?",
 }
-TONES: dict[Status, Tone] = {"found": "fail", "not_found": "pass", "not_checked": "neutral"}
+TONES: dict[Status, Tone] = {"found": "fail", "not_found": "neutral", "not_checked": "neutral"}
 
 
 def entry_points_part(document: AuditDocument) -> Part:
@@ -25,8 +26,14 @@ def entry_points_part(document: AuditDocument) -> Part:
         if place == 0:
             blocks[1:1] = (block for block in section.blocks if isinstance(block, Paragraph))
         else:
-            blocks += folded(section.title, section.blocks[1:])
+            blocks += folded(f"The evidence on {section.title.lower()}", section.blocks[1:])
     return Part("bias", TITLE, tuple(blocks), "Audit the data itself to run these six checks.")
+
+
+def finding(diagnosis: Diagnosis) -> tuple[str, ...]:
+    """One sentence for the opening, if anything was found."""
+    found = wording.series(e.name for e in diagnosis.entry_points if e.status == "found")
+    return (f"There are signs that bias enters through {found}.",) if found else ()
 
 
 def overview(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> tuple[PageBlock, ...]:
@@ -37,6 +44,7 @@ def overview(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> tuple[PageBlo
             entry.status.replace("_", " ").capitalize(),
             TONES[entry.status],
             aside=QUESTIONS[entry.name],
+            faint=entry.status == "not_checked",
         )
         for entry in diagnosis.entry_points
     )

@@ -94,6 +94,8 @@ def explorer_of(document: AuditDocument) -> Explorer | None:
     sign = "≤" if scale.lower_selects else "≥"
     start = threshold_bin(scale)
     note = f"Each strip shows where the group’s scores lie, in {len(scale.cuts)} steps."
+    if not scale.exact:
+        note += " The steps hold about equal numbers of people, and are not equal in score."
     if any(len(slicing.groups) > MOST_GROUPS for slicing in slicings.values()):
         note += f" Only the {MOST_GROUPS} largest groups are shown."
     return Explorer(

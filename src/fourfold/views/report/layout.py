@@ -1,5 +1,6 @@
 """What a page is made of, beyond the blocks that every view shares. All text is plain."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -21,6 +22,8 @@ class Banner:
     headline: str
     tone: Tone
     lines: tuple[str, ...]
+    checks: tuple[tuple[Tone, str], ...] = ()
+    panels: tuple[Panel, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,15 @@ class Callout:
 class Findings:
     items: tuple[str, ...]
 
+    @property
+    def split(self) -> list[tuple[str, str]]:
+        """Each sentence, and the technical aside in brackets that may end it."""
+        found = (re.fullmatch(r"(.*) \(([^()]*: [^()]*)\)\.", item) for item in self.items)
+        return [
+            (f"{match[1]}.", match[2].capitalize()) if match else (item, "")
+            for item, match in zip(self.items, found, strict=True)
+        ]
+
 
 @dataclass(frozen=True)
 class Card:
@@ -43,6 +55,7 @@ class Card:
     tone: Tone = "neutral"
     aside: str = ""
     quote: str = ""
+    faint: bool = False  # for what was rejected or not done
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,6 @@ class Facts:
 class Charts:
     panels: tuple[Panel, ...]
     note: str = ""
-    wide: bool = False
 
 
 @dataclass(frozen=True)

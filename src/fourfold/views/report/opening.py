@@ -1,18 +1,17 @@
 """What a reader sees first: the verdict, the findings, and the policy behind them."""
 
-from fourfold import wording
 from fourfold.definitions import DEFINITIONS, measure_title
 from fourfold.policy import Policy
 from fourfold.records.document import AuditDocument
 from fourfold.records.verdict import CheckResult
 from fourfold.views.blocks import Bullets, Paragraph
 from fourfold.views.charts.rates import check_panels
+from fourfold.views.report import entry_points
 from fourfold.views.report.layout import (
     Banner,
     Callout,
     Card,
     Cards,
-    Charts,
     Findings,
     Heading,
     PageBlock,
@@ -21,12 +20,13 @@ from fourfold.views.report.layout import (
 )
 from fourfold.views.sections.findings import findings_section
 from fourfold.views.sections.impact_tables import hiring_section
+from fourfold.views.sections.people import pairing
+from fourfold.views.sections.phrases import join
 from fourfold.views.sections.verdict import (
     check_heading,
     check_sentences,
     exempt_sentence,
     limit_phrase,
-    verdict_sentences,
 )
 
 HEADLINES = {
@@ -34,25 +34,26 @@ HEADLINES = {
     "fail": "Fails this policy",
     "inconclusive": "Inconclusive",
 }
-DOT_KEY = (
-    "A dot is the figure, and the line through it is its interval. A hollow mark is a small "
-    "group. A diamond lies beyond the limit with its whole interval."
-)
 
 
 def verdict_banner(document: AuditDocument) -> Banner:
     verdict = document.verdict
-    if verdict is None:
+    if verdict is None or document.policy is None:
         line = (
             "Definitions of fairness conflict, so somebody has to choose one and say why. Until "
             "then this report describes the decisions and does not judge them."
         )
         return Banner("Verdict", "No policy, so no verdict", "neutral", (line,))
-    lines = [verdict_sentences(document)]
-    for result, lead in (("fail", "Fails"), ("inconclusive", "Unsettled"), ("pass", "Passes")):
-        if named := [check_heading(document, c) for c in verdict.checks if c.result == result]:
-            lines.append(f"{lead}: {'; '.join(named)}.")
-    return Banner("Verdict", HEADLINES[verdict.result], verdict.result, tuple(lines))
+    opening = "Too little is known to say either way, and that is not a pass."
+    lines = (opening * (verdict.result == "inconclusive"), exempt_sentence(verdict.exempt))
+    return Banner(
+        f"Verdict: {document.policy.name}",
+        HEADLINES[verdict.result],
+        verdict.result,
+        tuple(filter(None, lines)),
+        tuple((check.result, _heading(document, check)) for check in verdict.checks),
+        tuple(check_panels(document)),
+    )
 
 
 def findings(document: AuditDocument) -> tuple[PageBlock, ...]:
@@ -63,14 +64,21 @@ def findings(document: AuditDocument) -> tuple[PageBlock, ...]:
         sentences, asides = [block.text for block in asides], []
     if (tables := hiring_section(document)) and isinstance(tables.blocks[0], Paragraph):
         sentences.insert(0, tables.blocks[0].text)
-    if found := [entry.name for entry in document.entry_points if entry.status == "found"]:
-        sentences.append(f"There are signs that bias enters through {wording.series(found)}.")
+    sentences += entry_points.finding(document)
     return (
         Heading("What was found"),
         Findings(tuple(sentences)),
         *(Paragraph(block.text, block.lead, quiet=True) for block in asides),
+        *_pairing(document),
         *warnings_callout(document.warnings),
     )
+
+
+def _pairing(document: AuditDocument) -> tuple[Paragraph, ...]:
+    text = pairing(document)
+    if document.settings.has_decision and document.settings.outcome:
+        text += " That is called the positive outcome, whether or not it is good news."
+    return (Paragraph(text, quiet=True),) if text else ()
 
 
 def warnings_callout(warnings: tuple[str, ...]) -> tuple[Callout, ...]:
@@ -82,13 +90,7 @@ def policy_part(document: AuditDocument) -> Part:
     if policy is None or verdict is None:
         return Part("policy", "The policy", (), "None was given. `fourfold init` starts one.")
     results = tuple(result_card(document, result) for result in verdict.checks)
-    panels = tuple(check_panels(document))
-    blocks = (
-        *choices(policy),
-        Heading("How each check came out"),
-        Cards(results, wide=True),
-        *((Charts(panels, DOT_KEY, wide=True),) if panels else ()),
-    )
+    blocks = (*choices(policy), Heading("How each check came out"), Cards(results, wide=True))
     return Part("policy", "The policy", blocks)
 
 
@@ -96,10 +98,13 @@ def choices(policy: Policy) -> tuple[PageBlock, ...]:
     """What the policy chose and rejected, in its authors' words."""
     chosen = tuple(
         Card(
-            f"{check.title.capitalize()}, with {limit_phrase(check)}",
+            check.title.capitalize(),
             (),
             "Chosen",
-            aside=DEFINITIONS[check.definition].asks if check.definition else "",
+            aside=join(
+                DEFINITIONS[check.definition].asks if check.definition else "",
+                f"The policy allows {limit_phrase(check)}.",
+            ),
             quote=check.rationale,
         )
         for check in policy.check
@@ -112,6 +117,7 @@ def choices(policy: Policy) -> tuple[PageBlock, ...]:
             "Rejected",
             aside=asks.get(name, ""),
             quote=reason,
+            faint=True,
         )
         for name, reason in policy.rejected.items()
     )
@@ -123,7 +129,12 @@ def choices(policy: Policy) -> tuple[PageBlock, ...]:
 
 
 def result_card(document: AuditDocument, result: CheckResult) -> Card:
-    heading = check_heading(document, result)
     lines = (check_sentences(document, result), exempt_sentence(result.exempt))
     tone: Tone = result.result
-    return Card(heading[0].upper() + heading[1:], tuple(filter(None, lines)), tone.title(), tone)
+    return Card(_heading(document, result), tuple(filter(None, lines)), tone.title(), tone)
+
+
+def _heading(document: AuditDocument, result: CheckResult) -> str:
+    heading = check_heading(document, result)
+    limit = limit_phrase(result)
+    return heading[0].upper() + heading[1:].replace(f", {limit}", f", allowing {limit}")

@@ -7,6 +7,7 @@ from fourfold.records.document import AuditDocument
 from fourfold.records.ladder import LadderDocument
 from fourfold.records.withheld import Withheld
 from fourfold.views.report.audit_parts import audit_report
+from fourfold.views.report.ladder_parts import ladder_report
 from fourfold.views.report.rendering import render
 from fourfold.views.report.squares_lesson import lesson
 from fourfold.views.report.terms import explained
@@ -21,11 +22,11 @@ def audit_body(document: AuditDocument, withheld: Withheld | None = None) -> str
 
 
 def ladder_page(ladder: LadderDocument, withheld: Withheld | None = None) -> str:
-    raise NotImplementedError
+    return render(explained(ladder_report(ladder, withheld)), standalone=True)
 
 
 def ladder_body(ladder: LadderDocument, withheld: Withheld | None = None) -> str:
-    raise NotImplementedError
+    return render(explained(ladder_report(ladder, withheld)), standalone=False)
 
 
 def lesson_page() -> str:

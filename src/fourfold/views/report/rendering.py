@@ -47,7 +47,7 @@ def _environment() -> Environment:
 
 def _prose(text: str) -> Markup:
     """Escape a sentence, then set its `keywords` as code."""
-    return Markup(re.sub(r"`([a-z_ -]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([a-z_ -]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _joined(folder: str, names: tuple[str, ...], suffix: str) -> str:

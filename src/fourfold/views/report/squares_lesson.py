@@ -68,7 +68,7 @@ def lesson() -> Report:
                 "COMPAS scores defendants by their risk of another arrest. Each square below is "
                 "one group of defendants in Broward County, Florida. The vertical bar divides "
                 "those who were arrested again within two years from those who were not: that "
-                "share is the base rate. On each side, the dark area under the horizontal bar "
+                "share is the base rate. On each side, the area under the horizontal bar "
                 "was selected, which here means labelled higher risk. Striped areas are mistakes."
             ),
             Squares((BLACK, WHITE), outcomes=("Arrested again", "Not arrested again")),

@@ -91,7 +91,7 @@ def _annotated(blocks: tuple[PageBlock, ...], waiting: list[Term]) -> tuple[Page
         elif used:
             waiting[:] = [term for match, term in found if not match]
             terms = Facts(tuple((f"{term.name}.", term.meaning) for _, term in used))
-            done.append(Annotated(tuple(run), terms, beside=_is_prose(run[0])))
+            done.append(Annotated(tuple(run), terms, beside=_leaves_margin(run[0])))
         else:
             done += run
     return tuple(done)
@@ -110,6 +110,10 @@ def _runs(blocks: tuple[PageBlock, ...]) -> list[list[PageBlock]]:
 
 def _is_prose(block: PageBlock) -> bool:
     return isinstance(block, Paragraph | Bullets | Findings | Callout)
+
+
+def _leaves_margin(block: PageBlock) -> bool:
+    return _is_prose(block) or (isinstance(block, Table) and len(block.header) <= 5)
 
 
 def _text_of(block: PageBlock) -> tuple[str, ...]:

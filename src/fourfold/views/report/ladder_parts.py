@@ -1,0 +1,194 @@
+"""A ladder's report: the model as it is, then each remedy, on people held out from all of them."""
+
+from collections.abc import Iterator
+
+from fourfold import wording
+from fourfold.records.ladder import TITLES, LadderDocument, Option, Status
+from fourfold.records.stored_tally import fingerprint
+from fourfold.records.withheld import Withheld
+from fourfold.views.blocks import Bullets, Paragraph, Table
+from fourfold.views.charts.rates import slicing_panels
+from fourfold.views.charts.remedies import effect_panels, frontier_panels, option_panels
+from fourfold.views.report import audit_parts, closing, entry_points
+from fourfold.views.report.layout import (
+    Banner,
+    Card,
+    Cards,
+    Facts,
+    Findings,
+    Heading,
+    PageBlock,
+    Part,
+    Report,
+    Tone,
+    charts_of,
+    folded,
+)
+from fourfold.views.report.opening import choices, warnings_callout
+from fourfold.views.sections.remedies import effects_table, method_section, options_section
+from fourfold.views.sections.rule import gains_table, thresholds_table
+from fourfold.views.sections.verdict import exempt_sentence
+
+TONES: dict[Status, Tone] = {
+    "recommended": "pass",
+    "passes": "pass",
+    "fails": "fail",
+    "inconclusive": "inconclusive",
+    "useless": "fail",
+    "barred": "fail",
+    "skipped": "neutral",
+}
+
+
+def ladder_report(ladder: LadderDocument, withheld: Withheld | None) -> Report:
+    spec, today = ladder.settings, ladder.option("no_change")
+    audit = today.measured.audit if today and today.measured else None
+    digest = fingerprint(audit.tally) if audit and withheld is None else None
+    notice = closing.privacy_notice(audit, withheld) if audit else ()
+    if withheld is not None:
+        notice = (closing.withheld_notice(withheld),)
+    described = audit and any(row.group for row in audit.counts)
+    bias = entry_points.overview(ladder.diagnosis, spec.groups)
+    method = [block.text for block in method_section(ladder).blocks if isinstance(block, Paragraph)]
+    provenance = closing.provenance(ladder.version, digest, withheld)
+    parts = (
+        Part("policy", "The policy", choices(ladder.policy)),
+        _people(ladder),
+        *(audit_parts.figure_parts(audit) if audit and described else ()),
+        Part("bias", entry_points.TITLE, bias, "It was not checked."),
+        _remedies(ladder),
+        _before_and_after(ladder),
+        closing.methods_part(spec, ladder.policy.confidence, provenance, tuple(method)),
+        closing.signing_part(
+            f"Its recommendation is: {TITLES[ladder.recommendation].lower()}.", digest
+        ),
+    )
+    return Report(
+        kind="Remedies",
+        title=f"Remedies for {spec.score or f'a model of {spec.outcome}'}, "
+        f"by {wording.series(spec.groups)}",
+        standfirst="Each remedy was tried, from the least invasive to the most, and measured on "
+        "people it had not seen.",
+        opening=(_banner(ladder), *_findings(ladder), *warnings_callout(ladder.warnings), *notice),
+        parts=parts,
+        colophon=closing.colophon(ladder.version),
+    )
+
+
+def _banner(ladder: LadderDocument) -> Banner:
+    option = ladder.option(ladder.recommendation)
+    setting = f"Setting: {option.setting}." if option and option.setting else ""
+    return Banner(
+        f"Recommendation: {ladder.policy.name}",
+        TITLES[ladder.recommendation],
+        "fail" if option is None else "pass",
+        tuple(filter(None, (ladder.reason, setting, exempt_sentence(ladder.exempt)))),
+        panels=tuple(panel for panel in option_panels(ladder) if panel.key == "remedies/gap"),
+    )
+
+
+def _findings(ladder: LadderDocument) -> tuple[PageBlock, ...]:
+    sentences = (*_changes(ladder), *entry_points.finding(ladder.diagnosis))
+    return (Heading("What was found"), Findings(sentences)) if sentences else ()
+
+
+def _changes(ladder: LadderDocument) -> Iterator[str]:
+    today, chosen = ladder.option("no_change"), ladder.option(ladder.recommendation)
+    if today is None or (before := today.measured) is None:
+        return
+    after = chosen.measured if chosen and chosen is not today else None
+    check = ladder.policy.check[0]
+
+    def spread(value: float) -> str:
+        return f"{100 * value:.1f} points" if check.min_ratio is None else wording.decimal(value)
+
+    if before.gap.value is not None:
+        what = "widest gap" if check.min_ratio is None else "lowest ratio"
+        then = after and after.gap.value
+        yield (
+            f"With no change, the {what} under {check.title} is {spread(before.gap.value)}."
+            + ("" if then is None else f" With the remedy it is {spread(then)}.")
+        )
+    if after is None:
+        return
+    if ladder.recommendation != "change_label":
+        rates = (wording.percent(measured.accuracy.value) for measured in (before, after))
+        yield "Accuracy goes from {} to {}.".format(*rates)
+    largest = sorted(after.gains, key=lambda gain: (len(gain.group), -gain.people))[:3]
+    moves = [
+        f"from {wording.percent(gain.before)} to {wording.percent(gain.after)} for "
+        f"{wording.group_name(gain.group)}"
+        for gain in largest
+    ]
+    if moves:
+        yield f"The share who get the favourable decision goes {wording.series(moves)}."
+
+
+def _people(ladder: LadderDocument) -> Part:
+    parts = ladder.parts
+    uses = (
+        ("people to fit the remedies", parts.fit),
+        ("to choose their settings", parts.choose),
+        ("held out to measure them", parts.certify),
+    )
+    blocks = (
+        Facts(tuple((use, wording.count(people)) for use, people in uses), large=True),
+        Paragraph(
+            "Nobody is in two of these parts. Any rates that come before the remedies are those "
+            "of the held-out people, with no change made."
+        ),
+        *((Bullets(ladder.notes),) if ladder.notes else ()),
+    )
+    return Part("people", "Who is in the data", blocks)
+
+
+def _remedies(ladder: LadderDocument) -> Part:
+    blocks = (
+        Cards(tuple(map(_card, ladder.options))),
+        *charts_of(option_panels(ladder)[-2:] + frontier_panels(ladder)),
+        *(block for block in options_section(ladder).blocks if isinstance(block, Table)),
+    )
+    return Part("remedies", "The remedies", blocks)
+
+
+def _card(option: Option) -> Card:
+    reads = "It reads the group when it decides." * option.group_aware
+    return Card(
+        option.title,
+        tuple(filter(None, (option.reason, reads))),
+        option.status.capitalize(),
+        TONES[option.status],
+        aside=option.setting,
+        faint=option.status == "skipped",
+    )
+
+
+def _before_and_after(ladder: LadderDocument) -> Part:
+    blocks: list[PageBlock] = []
+    chosen = ladder.option(ladder.recommendation)
+    if chosen and chosen.name != "no_change":
+        blocks += _recommended(ladder, chosen)
+    for option in ladder.options:
+        if option.name != "no_change":
+            blocks += folded(f"{option.title}: the tables", _tables(ladder, option))
+    return Part("change", "Before and after", tuple(blocks), "There are no such figures to show.")
+
+
+def _recommended(ladder: LadderDocument, option: Option) -> Iterator[PageBlock]:
+    if panels := effect_panels(option):
+        yield Paragraph(
+            "A remedy aims at the definitions in the policy. This is what it does to those, and "
+            "to the ones that were not chosen."
+        )
+        yield from charts_of(panels)
+    for attribute in ladder.settings.groups if option.measured else ():
+        if option.measured and (after := slicing_panels(option.measured.audit, (attribute,))):
+            yield from (Heading(f"After the remedy, by {attribute}"), *charts_of(after))
+
+
+def _tables(ladder: LadderDocument, option: Option) -> Iterator[Table]:
+    if option.measured is not None:
+        yield effects_table(option.measured)
+        yield gains_table(option.measured.gains, "no change", ladder.settings.adverse)
+    if option.rule is not None and option.rule.groups:
+        yield thresholds_table(option.rule)
