@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from fourfold.diagnostics.proxies import find_proxies
 from fourfold.diagnostics.search.prediction import concordance
+from fourfold.rows import Rows
 from fourfold.sources.gathering import gather
 from fourfold.spec import Spec
 from simulations.entry_points import PROXIES, diagnosed, proxy_table
@@ -133,3 +134,17 @@ def test_in_adult_relationship_is_the_strongest_proxy_for_sex(data_dir):
     diagnosis = diagnosed(data_dir / "adult.csv.gz", groups="sex", features=features)
     assert next(p for p in diagnosis.proxies if p.kind != "all").features == ("relationship",)
     assert {name: round(single(diagnosis, name).cramers_v, 3) for name in listed} == listed
+
+
+def test_the_part_of_a_gap_that_a_proxy_accounts_for_has_an_honest_interval():
+    spec, in_b, covered = Spec(groups="g", features="z"), np.arange(1_000) < 400, []
+    groups = pd.DataFrame({"g": pd.Categorical(np.where(in_b, "B", "A"))})
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        odd = rng.random(1_000) < np.where(in_b, 0.8, 0.2)
+        features = pd.DataFrame({"z": 2.0 * rng.integers(5, size=1_000) + odd})
+        decision = 1.0 * (rng.random(1_000) < 0.3 + 0.4 * odd)
+        (proxy,) = find_proxies(Rows(groups, features, decision, *[None] * 4, people=1_000), spec)
+        part = proxy.gap_share.accounted_for
+        covered.append(part.low < 0.6 * 0.4 < part.high)
+    assert 0.91 <= np.mean(covered) <= 0.99

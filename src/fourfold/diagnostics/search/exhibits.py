@@ -42,7 +42,8 @@ def gap_share(coding: Coding, target: Target, group: int, rows: Rows) -> GapShar
     """The explained part of a pooled Oaxaca-Blinder decomposition (Neumark 1988).
 
     That is the gap left if each person had the rate of those who share their value. Rates are
-    held out, and the interval comes from the estimate's influence function.
+    held out, which shrinks them; the estimate's influence function corrects that and gives the
+    interval (Chernozhukov and others 2018).
     """
     metric: MetricName = "base_rate" if rows.decision is None else "selection_rate"
     recorded = rows.outcome if rows.decision is None else rows.decision
@@ -61,7 +62,8 @@ def gap_share(coding: Coding, target: Target, group: int, rows: Rows) -> GapShar
     leaning = _calibrated(coding, contrast * inside, weight, target.folds) / inside
     influence = weight * (contrast * (fitted - means) + leaning * (result - fitted))
     rates = Span.wilson(row_rates(np.where(weight > 0, member, -1), 2, result == 1, rows.weight))
-    explained = Span.around(weight @ (contrast * fitted), PLAIN_Z * np.linalg.norm(influence))
+    estimate = weight @ (contrast * fitted + leaning * (result - fitted))
+    explained = Span.around(estimate, PLAIN_Z * np.linalg.norm(influence))
     gap = rates[1] - rates[0]
     if np.isclose(explained.value, gap.value):  # a perfect proxy, whose influence can be all 0
         explained = gap
@@ -117,7 +119,7 @@ def _lines(coding: Coding, target: Target, group: int) -> tuple[list[str], Codes
     line = recoded[coding.codes]
     leans = held_out(coding, target.codes == group, target.weight, target.folds) > 0
     labels = [coding.labels[at] for at in kept]
-    if min(np.sum((line < 0) & leans), np.sum((line < 0) & ~leans)) < RARE_WORD:
+    if min(np.sum((line < 0) & leans), np.sum((line < 0) & ~leans)) < RARE:
         return [*labels, "(other values)"], np.where(line < 0, len(kept), line)
     pooled = [f"(others leaning to {target.levels[group]})", "(others leaning away)"]
     return [*labels, *pooled], np.where(line < 0, len(kept) + ~leans, line)
