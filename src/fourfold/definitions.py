@@ -223,4 +223,5 @@ _SCORE_MEASURES = {
 
 def measure_title(name: str) -> str:
     """What people call a rate, or one of the three measures of a score."""
-    return {**{key: metric.title for key, metric in METRICS.items()}, **_SCORE_MEASURES}[name]
+    rates = (metric.title for metric in METRICS.values() if metric.name == name)
+    return next(rates, None) or _SCORE_MEASURES[name]

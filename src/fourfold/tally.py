@@ -132,7 +132,7 @@ class Tally:
         for key in keys:
             starts[1:] |= np.diff(key[order]) != 0
         first = order[starts]
-        sums = {
+        sums: dict[str, Any] = {
             m: np.add.reduceat(getattr(self, m)[order], np.flatnonzero(starts)) for m in MEASURES
         }
         return replace(

@@ -30,7 +30,7 @@ def assemble(
     hiring: Hiring | None = None,
 ) -> AuditDocument:
     """Compute every figure. With `hiring`, its rows are filled in and impact follows the law."""
-    verdict = None if policy is None else judge(spec, tally, policy)
+    verdict = judge(spec, tally, policy) if policy and policy.check else None
     confidence = DEFAULT_CONFIDENCE if policy is None else policy.confidence
     z, everything = critical_value(confidence), compare_all(tally, spec)
     scores = tuple(row for c in everything for row in scores_of(c, z))
@@ -70,7 +70,7 @@ def assemble(
 def _included(compared: Compared, hiring: Hiring) -> Flags:
     tally = compared.slicing.tally
     everyone = tally.people[tally.left_out < 0].sum()
-    return compared.sizes >= hiring.exclude_below * everyone * (1 - 1e-12)
+    return compared.sizes >= hiring.exclude_below * float(everyone) * (1 - 1e-12)
 
 
 def _hiring_rows(compared: Compared, hiring: Hiring, z: float) -> Iterator[HiringRow]:

@@ -45,7 +45,7 @@ class _Question:
         """Pairs with an undefined side cannot fail, so they need no share of the error rate."""
         total = 0
         for measure in self.measures:
-            defined = ~np.isnan(measure.rate.value).all(axis=1)
+            defined = ~np.all(np.isnan(measure.rate.value), axis=1)
             total += int((defined[self.first] & defined[self.second]).sum())
         return total
 

@@ -5,7 +5,7 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -21,7 +21,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., int]] = {
     "demo": demo.demo_command,
     "audit": audits.audit_command,
     "init": audits.init_command,

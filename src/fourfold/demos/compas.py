@@ -1,11 +1,12 @@
 """The COMPAS demonstration: a table of counts, and the two readings of it."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
-STORY = (
+STORY: tuple[str, ...] = (
     "COMPAS scored 7,214 defendants in Broward County, Florida, from 1 to 10 for their risk of "
     "re-arrest. The counts are from the two-year file that ProPublica published with “Machine "
     "Bias” (Angwin, Larson, Mattu and Kirchner, 2016).",
@@ -15,7 +16,7 @@ STORY = (
     "the same as reoffending.",
 )
 
-KEYWORDS: dict[str, Any] = {
+KEYWORDS: Mapping[str, Any] = {
     "groups": ["race", "sex"],
     "score": "decile_score",
     "threshold": 5,

@@ -8,6 +8,7 @@ so every engine finds the same bins.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -38,7 +39,7 @@ class Histogram:
     def holding(self, rank: float) -> int:
         """The range that holds the person with `rank` people at or below them."""
         at = np.searchsorted(np.cumsum(self.people), rank * (1 - 1e-13))
-        return int(min(at, len(self.people) - 1))
+        return min(int(at), len(self.people) - 1)
 
     def just_above(self, rank: float) -> float:
         """The lowest threshold that leaves out that person, and everyone tied with them."""
@@ -77,7 +78,7 @@ class Grid:
     knots: tuple[float, ...]
     densities: tuple[float, ...]
 
-    def with_edge(self, frame: nw.LazyFrame) -> nw.LazyFrame:
+    def with_edge(self, frame: nw.LazyFrame[Any]) -> nw.LazyFrame[Any]:
         """Add `edge`: the highest cut point at or below `score`."""
         score, density, step = nw.col("score"), nw.col("density"), nw.col("step")
         multiple = nw.when(step / density > score).then(step - 1).otherwise(step) / density
@@ -101,13 +102,13 @@ class Grid:
         )
 
 
-def looks_continuous(table: Table, frame: nw.LazyFrame) -> bool:
+def looks_continuous(table: Table, frame: nw.LazyFrame[Any]) -> bool:
     """Whether the first rows already hold too many scores. A no is checked on the whole."""
     first = table.fetch(frame.select("score").head(4 * MOST_EXACT))
     return first["score"].nunique() > MOST_EXACT
 
 
-def survey(table: Table, frame: nw.LazyFrame, spec: Spec) -> Histogram | None:
+def survey(table: Table, frame: nw.LazyFrame[Any], spec: Spec) -> Histogram | None:
     """Histogram `score`, zooming in until the median and the `top` cut are exact.
 
     Returns None if there is no finite score.
@@ -136,7 +137,7 @@ def survey(table: Table, frame: nw.LazyFrame, spec: Spec) -> Histogram | None:
 
 
 def _zoom(
-    table: Table, frame: nw.LazyFrame, histogram: Histogram, chosen: list[int], counted: bool
+    table: Table, frame: nw.LazyFrame[Any], histogram: Histogram, chosen: list[int], counted: bool
 ) -> Histogram:
     score, buckets = nw.col("score"), _BUCKETS // len(chosen)
     bucket = nw.lit(None, nw.Float64)

@@ -1,6 +1,7 @@
 """The one query that turns rows into cells, the same on every engine."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -81,7 +82,7 @@ def count_cells(table: Table, spec: Spec, at_median: bool) -> Cells:
 
 def _aggregate(
     table: Table,
-    frame: nw.LazyFrame,
+    frame: nw.LazyFrame[Any],
     keys: list[str],
     spec: Spec,
     *,

@@ -6,14 +6,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fourfold.errors import InputError
+from fourfold.labels import key_of
 from fourfold.rows import Rows
 from fourfold.sources.answers import Distinct, answer_codes, find_answers
 from fourfold.sources.counting import group_alias, role_expressions
-from fourfold.sources.grouping import level_codes
+from fourfold.sources.grouping import band_labels, level_codes
 from fourfold.sources.tables import Table
 from fourfold.sources.totals import says_total
 from fourfold.spec import Spec
-from fourfold.tally import Axis, Floats, Tally
+from fourfold.tally import Axis, Codes, Flags, Floats, Tally
 
 Hashes = NDArray[np.uint64]
 
@@ -46,6 +47,7 @@ def sample_rows(table: Table, spec: Spec, tally: Tally, most: int) -> Rows:
         weight=numbers("weight"),
         people=people,
         sampled=share < 1,
+        stratum=frame["stratum"].to_numpy() if spec.within else None,
         person=person,
     )
 
@@ -53,7 +55,6 @@ def sample_rows(table: Table, spec: Spec, tally: Tally, most: int) -> Rows:
 def _fetch(table: Table, spec: Spec, share: float) -> pd.DataFrame:
     """Rows with the number of `copies` that each stands for in the sample."""
     unused = {"baseline", "final_decision", "period"}
-    unused |= {group_alias(len(spec.groups) + number) for number in range(len(spec.within))}
     roles = {role: e for role, e in role_expressions(table, spec).items() if role not in unused}
     roles |= {f"feature_{number}": table.feature(name) for number, name in enumerate(spec.features)}
     if spec.alternative_outcome is not None:
@@ -81,6 +82,10 @@ def _coded(fetched: pd.DataFrame, spec: Spec, tally: Tally) -> pd.DataFrame:
     for number, (column, levels) in enumerate(tally.levels.items()):
         alias = group_alias(number)
         frame[alias] = level_codes(Distinct.of(frame[alias]), levels, column, spec)
+    if spec.within:
+        aliases = [group_alias(len(spec.groups) + number) for number in range(len(spec.within))]
+        stratum = _stratum(frame[aliases], spec, tally)
+        frame = frame.drop(columns=aliases).assign(stratum=stratum)
     axis: Axis
     for axis in ("decision", "outcome"):
         if axis in tally.answers:
@@ -97,7 +102,22 @@ def _coded(fetched: pd.DataFrame, spec: Spec, tally: Tally) -> pd.DataFrame:
     return frame
 
 
-def _yes_no(codes: np.ndarray) -> Floats:
+def _stratum(values: pd.DataFrame, spec: Spec, tally: Tally) -> Codes:
+    columns = [Distinct.of(values[alias]) for alias in values]
+    keys, index = np.unique(
+        np.column_stack([c.index for c in columns]), axis=0, return_inverse=True
+    )
+
+    def label(at: int, code: int) -> str:
+        text, cuts = columns[at].labels[code], spec.bands_of(spec.within[at])
+        return band_labels(cuts)[int(text)] if cuts and text else text or ""
+
+    names: list[str | None] = [" / ".join(label(*part) for part in enumerate(key)) for key in keys]
+    codes = {key_of(name): code for code, name in enumerate(tally.strata)}
+    return Distinct(names, index.ravel()).codes(codes)
+
+
+def _yes_no(codes: Codes) -> Floats:
     return np.where(codes < 0, np.nan, codes)
 
 
@@ -116,7 +136,7 @@ def _alternative(values: "pd.Series", spec: Spec) -> Floats:
     return _yes_no(answer_codes(distinct, answers))
 
 
-def _in_use(fetched: pd.DataFrame, frame: pd.DataFrame, spec: Spec) -> np.ndarray:
+def _in_use(fetched: pd.DataFrame, frame: pd.DataFrame, spec: Spec) -> Flags:
     used = np.ones(len(frame), dtype=bool)
     if deciding := next((role for role in ("decision", "score") if role in frame), None):
         used &= frame[deciding].notna().to_numpy()
@@ -127,11 +147,9 @@ def _in_use(fetched: pd.DataFrame, frame: pd.DataFrame, spec: Spec) -> np.ndarra
     return used
 
 
-def _shuffled(
-    frame: pd.DataFrame, copies: Floats, spec: Spec
-) -> tuple[np.ndarray, np.ndarray | None]:
+def _shuffled(frame: pd.DataFrame, copies: Floats, spec: Spec) -> tuple[Codes, Codes | None]:
     """Row numbers, each as often as its copies, ordered by a hash of the row's content."""
-    content = _mixed(pd.util.hash_pandas_object(frame, index=False).to_numpy(), spec.seed)
+    content = _mixed(pd.util.hash_pandas_object(frame, index=False).to_numpy(np.uint64), spec.seed)
     distinct, first, index = np.unique(content, return_index=True, return_inverse=True)
     # A fraction of a person becomes a whole one with that probability.
     times = np.floor(np.bincount(index, copies).round(9) + distinct / 2.0**64).astype(np.int64)

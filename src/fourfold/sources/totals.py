@@ -38,7 +38,7 @@ def totals_among(cells: pd.DataFrame, groups: list[Distinct], counted: bool) -> 
 def says_total(group: Distinct) -> Flags:
     """Where the value is "Total", "Grand total" or, beside a group "Men", "Men total"."""
     known = {key_of(label) for label in group.labels}
-    return group.codes({name: 0 for name in known if _is_total(name, known)}) == 0
+    return group.codes({name: 0 for name in known if _is_total(name, known)}) >= 0
 
 
 def _is_total(name: str, known: set[str]) -> bool:

@@ -48,9 +48,11 @@ def ratio_interval(a: Proportion, b: Proportion, z: float) -> tuple[Floats, Floa
     for _ in range(44):
         log_ratio += np.where(ratio_score(a, b, np.exp(log_ratio)) > targets, step, -step)
         step /= 2
-    low, high = np.exp(log_ratio)
-    low = np.where(a.value == 0, 0, np.fmin(low, divide(a.floor, b.ceiling)))
-    high = np.where(b.value == 0, np.inf, np.fmax(high, divide(a.ceiling, b.floor)))
+    low = np.where(a.value == 0, 0, np.exp(log_ratio[0]))
+    high = np.where(b.value == 0, np.inf, np.exp(log_ratio[1]))
+    if a.extremes or b.extremes:
+        low = np.minimum(low, ratio_interval(a.lowered, b.raised, z)[0])
+        high = np.maximum(high, ratio_interval(a.raised, b.lowered, z)[1])
     undefined = np.isnan(a.value + b.value)
     return np.where(undefined, np.nan, low), np.where(undefined, np.nan, high)
 

@@ -42,7 +42,7 @@ class Measure:
 def rate_measure(slicing: Slicing, metric: MetricName) -> Measure:
     rates = group_rates(slicing, [metric])
     undefined = np.isnan(rates.rate.value)
-    reasons = {int(group): str(rates.reason(group, 0)) for group in np.flatnonzero(undefined)}
+    reasons = {int(group): str(rates.reason(int(group), 0)) for group in np.flatnonzero(undefined)}
     rate, hits, misses = rates.rate, rates.hits, rates.misses
     if slicing.tally.strata:
         cells = slicing.sums("stratum", "decision", "outcome")[:, :BLANK]

@@ -11,7 +11,7 @@ def paired_rates(cells: Sums, metric: MetricName) -> tuple[Floats, Floats, Float
     """Each group's rate under the first decision and the second, and the variance of the change.
 
     `cells` is by group, first decision, second decision and outcome. The variance is the
-    linearised one, plus one person who changes each way (Bonett and Price 2012), so that a few
+    linearised one, plus half a person who changes each way (after Agresti and Min 2005), so that a few
     people who all keep their decision do not give an interval of no width.
     """
     both = cells[:, :BLANK, :BLANK]
@@ -30,4 +30,4 @@ def paired_rates(cells: Sums, metric: MetricName) -> tuple[Floats, Floats, Float
         totals.append(total.ravel())
     variance = (both.weight_squared * (influences[0] - influences[1]) ** 2).sum(axis=everyone)
     typical = divide(both.weight_squared.sum(axis=everyone), both.people.sum(axis=everyone))
-    return rates[0], rates[1], variance + divide(2 * typical, totals[0] * totals[1])
+    return rates[0], rates[1], variance + divide(typical, totals[0] * totals[1])

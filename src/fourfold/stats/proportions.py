@@ -1,6 +1,7 @@
 """A rate with the evidence behind it, and its interval."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -28,19 +29,19 @@ def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
 class Proportion:
     """An array of rates. An undefined rate is NaN, and so is all that follows from it.
 
-    `size` is the effective sample size. Every interval covers `floor` to `ceiling`, which differ
-    from `value` only for a weighted rate with a thin side.
+    `size` is the effective sample size. A weighted rate also has `extremes`: itself with one more
+    heavy person among its misses, and among its hits, wherever that side is thin. Intervals reach
+    down from the first and up from the second.
     """
 
     value: Floats
     size: Floats
-    floor: Floats
-    ceiling: Floats
+    extremes: "tuple[Proportion, Proportion] | None" = None
 
     @classmethod
     def plain(cls, value: ArrayLike, size: ArrayLike) -> "Proportion":
         rate = np.asarray(value, dtype=np.float64)
-        return cls(rate, np.where(np.isnan(rate), np.nan, size), rate, rate)
+        return cls(rate, np.where(np.isnan(rate), np.nan, size))
 
     @classmethod
     def of(cls, hits: Sums, misses: Sums, largest_weight: float | None) -> "Proportion":
@@ -50,39 +51,54 @@ class Proportion:
         1998), capped at the number of people.
         """
         total, people = hits.weight + misses.weight, hits.people + misses.people
-        value = divide(hits.weight, total)
         if largest_weight is None:
-            return cls.plain(value, people)
-        spread = (1 - value) ** 2 * hits.weight_squared + value**2 * misses.weight_squared
-        size = np.fmin(divide(hits.weight * misses.weight, spread), people)
-        with_one_more = total + largest_weight
-        return cls(
-            value,
-            np.where(np.isnan(value), np.nan, size),
-            np.minimum(value, np.where(misses.people < THIN_SIDE, hits.weight / with_one_more, 1)),
-            np.maximum(
-                value, np.where(hits.people < THIN_SIDE, 1 - misses.weight / with_one_more, 0)
-            ),
-        )
+            return cls.plain(divide(hits.weight, total), people)
+
+        def weighted(yes: Sums, no: Sums) -> Proportion:
+            value = divide(yes.weight, yes.weight + no.weight)
+            spread = (1 - value) ** 2 * yes.weight_squared + value**2 * no.weight_squared
+            return cls.plain(value, np.fmin(divide(yes.weight * no.weight, spread), people))
+
+        def with_one_more(side: Sums) -> Sums:
+            # Wilson's interval already allows for one more person of average weight.
+            more = np.maximum(largest_weight - divide(total, people), 0) * (side.people < THIN_SIDE)
+            return Sums(side.people, side.weight + more, side.weight_squared + more**2)
+
+        extremes = weighted(hits, with_one_more(misses)), weighted(with_one_more(hits), misses)
+        return replace(weighted(hits, misses), extremes=extremes)
+
+    @property
+    def lowered(self) -> "Proportion":
+        return self if self.extremes is None else self.extremes[0]
+
+    @property
+    def raised(self) -> "Proportion":
+        return self if self.extremes is None else self.extremes[1]
+
+    def map(self, function: Callable[[Floats], Floats]) -> "Proportion":
+        """Select, mask or reshape every array alike."""
+        extremes = self.extremes and (self.lowered.map(function), self.raised.map(function))
+        return Proportion(function(self.value), function(self.size), extremes)
 
     def __getitem__(self, index: Any) -> "Proportion":
-        return Proportion(
-            self.value[index], self.size[index], self.floor[index], self.ceiling[index]
-        )
+        return self.map(lambda values: values[index])
 
     def without(self, undefined: Flags) -> "Proportion":
-        parts = (self.value, self.size, self.floor, self.ceiling)
-        return Proportion(*(np.where(undefined, np.nan, part) for part in parts))
+        return self.map(lambda values: np.where(undefined, np.nan, values))
 
     def complement(self) -> "Proportion":
-        return Proportion(1 - self.value, self.size, 1 - self.ceiling, 1 - self.floor)
+        extremes = self.extremes and (self.raised.complement(), self.lowered.complement())
+        return Proportion(1 - self.value, self.size, extremes)
 
     def interval(self, z: float) -> tuple[Floats, Floats]:
         """Wilson's score interval (1927)."""
         shrink = z * z / self.size
         centre = (self.value + shrink / 2) / (1 + shrink)
         half = np.sqrt(shrink * self.value * (1 - self.value) + shrink**2 / 4) / (1 + shrink)
+        low, high = np.clip(centre - half, 0, self.value), np.clip(centre + half, self.value, 1)
+        if self.extremes is None:
+            return low, high
         return (
-            np.clip(np.minimum(centre - half, self.floor), 0, 1),
-            np.clip(np.maximum(centre + half, self.ceiling), 0, 1),
+            np.minimum(low, self.lowered.interval(z)[0]),
+            np.maximum(high, self.raised.interval(z)[1]),
         )

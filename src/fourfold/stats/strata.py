@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.stats.comparisons import normal_p_value
 from fourfold.stats.proportions import Proportion, divide
-from fourfold.tally import Floats
+from fourfold.tally import Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ def standardise(a: Proportion, b: Proportion, pooled: Floats) -> Standardised:
         divide(np.nansum(s.size * shared, axis=-1), np.nansum(s.size, axis=-1)) for s in (a, b)
     )
     return Standardised(
-        *rates,
+        a=rates[0],
+        b=rates[1],
         overlap=np.fmax(*covered),
         scatter=np.sqrt(np.maximum(average(gap**2 - noise), 0)),
         heterogeneity=np.nansum((gap - common[..., None]) ** 2 * precision, axis=-1),
@@ -103,7 +104,7 @@ def common_odds(first: Proportion, second: Proportion, z: float) -> CommonOdds:
 
 
 def _breslow_day(
-    a: Floats, first: Floats, second: Floats, hits: Floats, ratio: Floats, informative: np.ndarray
+    a: Floats, first: Floats, second: Floats, hits: Floats, ratio: Floats, informative: Flags
 ) -> Floats:
     odds = np.where(ratio > 0, ratio, np.nan)[..., None]
     linear = second - hits + odds * (first + hits)

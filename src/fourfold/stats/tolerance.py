@@ -1,6 +1,6 @@
 """A limit on how far two rates may differ, and where an interval stands against it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -32,14 +32,15 @@ class MinRatio:
 
     def margins(self, a: Proportion, b: Proportion, z: float) -> tuple[Floats, Floats]:
         """As for a gap. The score test at the limit says where the score interval lies."""
-        score = np.minimum(ratio_score(a, b, self.limit), ratio_score(b, a, self.limit))
-        worst = np.minimum(a.floor - self.limit * b.ceiling, b.floor - self.limit * a.ceiling)
-        best = np.minimum(a.ceiling - self.limit * b.floor, b.ceiling - self.limit * a.floor)
-        inside, outside = score - z, -score - z
-        return (
-            np.where(worst < 0, np.minimum(inside, worst), inside),
-            np.where(best >= 0, np.minimum(outside, -best), outside),
-        )
+        worst, best = [], []
+        for one, other in ((a, b), (b, a)):
+            low = high = ratio_score(one, other, self.limit)
+            if one.extremes or other.extremes:
+                low = np.minimum(low, ratio_score(one.lowered, other.raised, self.limit))
+                high = np.maximum(high, ratio_score(one.raised, other.lowered, self.limit))
+            worst.append(low)
+            best.append(high)
+        return np.minimum(worst[0], worst[1]) - z, -np.minimum(best[0], best[1]) - z
 
     def allowed(self, a: Proportion, b: Proportion) -> Floats:
         return np.asarray((1 - self.limit) * np.maximum(a.value, b.value))
@@ -68,8 +69,8 @@ def size_to_settle(
     """
     sizes = np.geomspace(2, MOST_PEOPLE, 32)
     for _ in range(2):
-        grown = (_at_least(side, sizes[:, None]) for side in (a, b))
-        settled = (tolerance.margins(*grown, z)[failing] > 0).all(axis=1)
+        margins = tolerance.margins(_at_least(a, sizes[:, None]), _at_least(b, sizes[:, None]), z)
+        settled = np.all(margins[failing] > 0, axis=1)
         if not settled[-1]:
             return None
         first = int(settled.argmax())
@@ -79,4 +80,4 @@ def size_to_settle(
 
 
 def _at_least(rate: Proportion, size: Floats) -> Proportion:
-    return replace(rate, size=np.maximum(rate.size, size), floor=rate.value, ceiling=rate.value)
+    return Proportion(rate.value, np.maximum(rate.size, size))

@@ -89,7 +89,7 @@ def curves(document: AuditDocument) -> pd.DataFrame:
     cuts = tally.scale.cuts
     for attributes in ((), *document.settings.slicings):
         slicing = tally.slice(attributes)
-        cells, hidden = cells_at_thresholds(slicing), hidden_outcomes(slicing).any(axis=1)
+        cells, hidden = cells_at_thresholds(slicing), np.any(hidden_outcomes(slicing), axis=1)
         for name, metric in METRICS.items():
             if not metric.needs_decision or (metric.needs_outcome and "outcome" not in tally.axes):
                 continue

@@ -27,7 +27,7 @@ def scores_of(compared: Compared, z: float) -> Iterator[ScoreSummary]:
         slicing.total(values, "score", "outcome")[:, :BLANK]
         for values in (tally.score_sum, tally.score_square_sum)
     )
-    hidden = compared.rates.hidden.any(axis=1)
+    hidden = np.any(compared.rates.hidden, axis=1)
     area = auc(cells[..., 0], cells[..., 1], z)
     figures = {"auc": area.value, "auc_low": area.low, "auc_high": area.high}
     figures["auc_bin_error"] = area.tied * (0.0 if tally.scale.exact else 0.5)

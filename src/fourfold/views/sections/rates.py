@@ -30,7 +30,7 @@ def rates_sections(document: AuditDocument, detailed: bool = False) -> list[Sect
     """A section for each attribute, then one for the crossing."""
     tables = _Tables(document)
     counts = by_attribute(document.counts)
-    sections = []
+    sections: list[Section] = []
     for attributes, rows in counts.items():
         if attributes:
             listed = [*rows, *counts[()]] if not sections else rows
@@ -68,7 +68,9 @@ class _Tables:
 
     def blocks(self, rows: Sequence[Counts], detailed: bool) -> Iterator[Block]:
         yield self._overview(rows)
-        shown = [name for name in ("selection_rate", "base_rate") if name in self.metrics]
+        shown: list[str] = [
+            name for name in ("selection_rate", "base_rate") if name in self.metrics
+        ]
         if "tpr" in self.metrics:
             for names in _FULL if detailed else _BRIEF:
                 shown += names
