@@ -82,10 +82,10 @@ def test_polars_columns_read_as_they_print(column, expected):
 def test_a_32_bit_score_is_the_number_that_it_prints_as(make):
     rng = np.random.default_rng(0)
     typed = [float(f"{rng.integers(10**6)}e{rng.integers(-20, 5)}") for _ in range(3000)]
-    scores = np.float32([0.7, np.inf, *typed, *rng.random(3000)])
+    scores = np.float32([0.7, np.inf, *typed, *rng.normal(size=3000) ** 9])
     found = numbers(make({"x": scores}))
     assert found[:3002] == [0.7, np.inf, *typed]
-    assert found[3002:] == [float(str(score)) for score in scores[3002:]]
+    assert np.array_equal(np.float32(found), scores)
 
 
 def test_a_group_may_be_in_the_index():

@@ -1,9 +1,11 @@
 """Past a limit the refusal must come before the memory is spent, so these run under a cap."""
 
 import gzip
+import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -58,3 +60,10 @@ def test_each_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
     assert run.returncode == 0, run.stderr
     for part, message in zip(expected.values(), run.stdout.splitlines(), strict=True):
         assert part in message
+
+
+def test_the_manual_states_every_limit():
+    page = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8")
+    stated = re.findall(r"\| ([\d,]+) \|\n", page.split("## Limits")[1])
+    actual = [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
+    assert sorted(stated) == sorted(actual)

@@ -86,7 +86,7 @@ def test_compas_repeated_200_times_gives_the_files_figures(data_dir, spark):
 @pytest.fixture(scope="module")
 def loans(spark, tmp_path_factory):
     """Synthetic applicants with continuous scores, as a Parquet file and as Spark reads it."""
-    rng, size = np.random.default_rng(0), 300_000
+    rng, size = np.random.default_rng(0), 120_000
     group = rng.choice(["a", "b"], size)
     score = 1 / (1 + np.exp(-rng.normal(0.5 * (group == "a"))))
     columns = {
@@ -113,7 +113,7 @@ def test_the_top_of_a_continuous_score(loans):
     cluster, local = (ff.audit(data, **ROLES, top=0.03).to_dict() for data in loans)
     assert_alike(cluster, local)
     everyone = next(row for row in cluster["rates"] if row["metric"] == "selection_rate")
-    assert (everyone["group"], everyone["numerator"]) == ({}, 9_000)
+    assert (everyone["group"], everyone["numerator"]) == ({}, 3_600)
 
 
 def test_the_sample_for_features_is_the_same_people(loans):

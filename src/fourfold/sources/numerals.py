@@ -99,21 +99,10 @@ class Cells:
         )
 
     def as_stored_number(self) -> str:
-        exact = self.text if self.kind in ("single", "decimal") else self.alias
-        number = f"CAST({exact} AS DOUBLE)"
         if self.kind == "single":
-            # A 32-bit 0.7 is 0.7, as its text says, and not 0.699999988. Text is slow, so a
-            # probability takes the fewest decimal places that give the same 32 bits.
-            wide = f"CAST({self.alias} AS DOUBLE)"
-            rounded = [f"round({wide} * 1e{places}) / 1e{places}" for places in range(6, 11)]
-            tries = " ".join(f"WHEN CAST({r} AS FLOAT) = {self.alias} THEN {r}" for r in rounded)
-            short = f"CAST(printf('%.6g', {wide}) AS DOUBLE)"
-            number = (
-                f"CASE WHEN abs({wide}) > 1 THEN CASE WHEN abs({wide}) < 1e6 THEN {number} "
-                f"WHEN CAST({short} AS FLOAT) = {self.alias} THEN {short} ELSE {number} END "
-                f"{tries} ELSE {number} END"
-            )
-        return self._without_blanks(number)
+            return self._without_blanks(_as_printed(self.alias))
+        exact = self.text if self.kind == "decimal" else self.alias
+        return self._without_blanks(f"CAST({exact} AS DOUBLE)")
 
     def as_plain_number(self) -> str:
         """Cast, and stop the query at the first cell that is not a plain number."""
@@ -161,6 +150,28 @@ class Cells:
         for value in [*values, *["NaN"] * (self.kind != "whole")]:
             number = f"nullif({number}, CAST('{value}' AS DOUBLE))"
         return number
+
+
+def _as_printed(single: str) -> str:
+    """SQL for the shortest decimal that gives the same 32 bits: 0.7, and not 0.699999988.
+
+    By arithmetic, because a cast to text is slow, and engines differ in its last digit.
+    """
+    wide = f"CAST({single} AS DOUBLE)"
+
+    def first_of(candidates: Iterable[str]) -> str:
+        tries = " ".join(f"WHEN CAST({c} AS FLOAT) = {single} THEN {c}" for c in candidates)
+        return f"CASE {tries} ELSE {wide} END"
+
+    def rounded(first: int, last: int) -> str:
+        return first_of(f"floor({wide} * 1e{n} + 5e-1) / 1e{n}" for n in range(first, last + 1))
+
+    extreme = first_of([f"CAST(printf('%.6g', {wide}) AS DOUBLE)"])
+    return (
+        f"CASE WHEN {wide} = 0 OR abs({wide}) > 1e39 THEN {wide} "
+        f"WHEN abs({wide}) NOT BETWEEN 1e-4 AND 1e7 THEN {extreme} "
+        f"WHEN abs({wide}) < 8 THEN {rounded(6, 12)} ELSE {rounded(0, 7)} END"
+    )
 
 
 def cells_of(scan: Scan, wanted: Wanted) -> dict[str, Cells]:
