@@ -36,7 +36,7 @@ def check_features(subject: Subject, rows: Rows | None, progress: Progress) -> F
     subgroups = find_subgroups(prepared, spec, subject.hidden_side is not None, progress)
     entry = conclude(
         "features",
-        _findings(proxies, [subgroup for subgroup in subgroups if subgroup.group]),
+        _findings(proxies, [subgroup for subgroup in subgroups if subgroup.found]),
         _otherwise(prepared, proxies, subgroups),
         ran=bool(proxies),
         notes=_notes(subject, prepared),
@@ -105,5 +105,5 @@ def _otherwise(
             f"{count(first.people)} rows prove too little to flag it."
         )
     if subgroups:
-        return "No clear proxy, but errors cluster in a subgroup."
+        return "No clear proxy, though a subgroup fares worse."
     return "No clear proxy, and no subgroup that fares worse."

@@ -229,6 +229,7 @@ class Subgroup(Record):
     group: Group = {}  # the condition that names the protected group, if any
     surroundings: Figure = None
     gap: Estimate | None = None
+    found: bool = False  # a group's gap lies mainly here, which makes it a finding of the check
 
 
 class Evidence(Record):

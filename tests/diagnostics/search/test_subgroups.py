@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fourfold.demos.loans import LOAN_KEYWORDS, synthetic_loans
 from simulations.entry_points import diagnosed
 
 ROLES = {"groups": "g", "decision": "d", "outcome": "y", "features": ["region", "age", "noise"]}
@@ -50,3 +51,9 @@ def test_worse_follows_adverse(adverse, harmed):
     table = people(lambda t: 0.6 * ((t["g"] == "b") & (t["region"] == "north")))
     found = diagnosed(table, adverse=adverse, **{**ROLES, "outcome": None}).subgroups
     assert [subgroup.conditions for subgroup in found] == [{"g": harmed, "region": "north"}]
+
+
+def test_where_a_gap_through_a_whole_group_is_widest_is_listed_but_is_no_finding(entry):
+    diagnosis = diagnosed(synthetic_loans(causes="labels", seed=1), **LOAN_KEYWORDS)
+    assert any(subgroup.group for subgroup in diagnosis.subgroups)
+    assert entry(diagnosis, "features").status == "not_found"

@@ -28,6 +28,8 @@ SMALLEST_EXCESS = 0.05
 LEAST_PEOPLE = 20  # on each side of a comparison, in each half
 # Beyond this share of a group, a gap is the group's and not a subgroup's.
 LARGEST_SHARE = 0.6
+# A gap that runs through a whole group is always widest somewhere, and is no fault of features.
+TIMES_THE_GAP_ELSEWHERE = 2
 GROUPS_SEARCHED = 6
 BEAM = 3
 MOST_CANDIDATES = 20
@@ -235,13 +237,15 @@ def _interaction(inside: Floats, total: Floats) -> Floats:
     return np.where(inside[0] <= LARGEST_SHARE * total[0], merit, np.nan)
 
 
-def _concentrated(rates: Span) -> bool:
-    """Whether the gap inside exceeds the gap outside, both in points and in odds.
+def _concentrated(rates: Span, times: float = 1) -> bool:
+    """Whether the gap inside exceeds `times` the gap outside, both in points and in log odds.
 
     An even disadvantage looks uneven in points wherever rates are near 0 or 1.
     """
     odds = rates.map(lambda rate: np.clip(rate, 1e-9, 1 - 1e-9)).map(lambda p: np.log(p / (1 - p)))
-    in_points, in_odds = ((s[0] - s[1]) - (s[2] - s[3]) for s in (rates, odds))
+    in_points, in_odds = (
+        (s[0] - s[1]) - (s[2] - s[3]).map(lambda gap: times * gap) for s in (rates, odds)
+    )
     # Where nobody outside is harmed there are no odds, and the points decide.
     no_odds = not np.all(rates.value[2:] * (1 - rates.value[2:]) > 0)
     return bool(in_points.low > 0 and (in_odds.low > 0 or no_odds))
@@ -282,5 +286,6 @@ def _confirm(
         people=int(np.sum(inside if group is None else inside & group.holds)),
         surroundings=float(own.value - gap.value),
         gap=gap.estimate(),
+        found=group is not None and _concentrated(spans, TIMES_THE_GAP_ELSEWHERE),
         **dict(own.estimate()),
     )

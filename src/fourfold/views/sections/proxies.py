@@ -91,7 +91,7 @@ def _crosstab(proxy: Proxy, crosstab: Crosstab) -> Table:
 def _subgroups(subgroups: tuple[Subgroup, ...]) -> Table:
     rows = [
         (
-            starred("; ".join(f"{c}: {v}" for c, v in s.conditions.items()), bool(s.group)),
+            starred("; ".join(f"{c}: {v}" for c, v in s.conditions.items()), s.found),
             METRICS[s.metric].short,
             count(s.people),
             rate(Estimate(value=s.value, low=s.low, high=s.high)),
@@ -105,6 +105,7 @@ def _subgroups(subgroups: tuple[Subgroup, ...]) -> Table:
         rows,
         "Each was found on half the rows and measured on the rest. Around a group's subgroup are "
         "the other groups' people with the same features. Around one of features alone is "
-        "everybody with the same decision and score, and it is not a finding of bias.",
+        "everybody with the same decision and score. A finding is a group's gap that "
+        "is over twice as wide here as elsewhere.",
         texts=2,
     )
