@@ -49,6 +49,8 @@ class Membership:
             codes, keys = pd.factorize(np.array([key_of(group[name]) for group in self.groups]))
             of_groups.append(codes)
             of_rows.append(Distinct.of(values).codes({key: at for at, key in enumerate(keys)}))
+        if len(of_rows) == 1:
+            return of_rows[0]
         known = pd.MultiIndex.from_arrays(of_groups)
         return np.asarray(known.get_indexer(pd.MultiIndex.from_arrays(of_rows)), dtype=np.int64)
 

@@ -89,7 +89,7 @@ class ProxyDropper(_ColumnRemedy):
         names = self.get_feature_names_out().tolist()
         features = inputs.as_pandas(inputs.taken(X, self.kept_)).set_axis(names, axis=1)
         rows = _rows(features, groups, self.seed)
-        spec = Spec(groups=tuple(rows.groups), features=tuple(names), seed=self.seed)
+        spec = Spec(groups=tuple(rows.groups.columns), features=tuple(names), seed=self.seed)
         self.proxies_ = find_proxies(rows, spec)
         strong = tuple(proxy for proxy in self.proxies_ if proxy.strength >= self.min_strength)
         self.dropped_ = proxy_features(strong)

@@ -1,6 +1,6 @@
 """Examine each remedy's one chosen setting on rows that nothing else has touched."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -56,11 +56,7 @@ class Examiner:
         tally = self._tally(decider, decisions, self._before)
         worth = Worth.of(self.part, decisions, self._decisions(self.unconstrained), self.costs)
         audited = self._audit_spec(name, decider, tally)
-        if name == "no_change":
-            axes = {axis: codes for axis, codes in tally.axes.items() if axis != "baseline"}
-            stored = replace(tally, axes=axes).compacted()
-        else:
-            stored = tally
+        stored = self._tally_before if name == "no_change" else tally
         gains = [self._gains(tally, names) for names in checked_slicings(spec, self.policy)]
         measured = Measured(
             verdict=judge(spec, tally, self.strict),
@@ -190,5 +186,8 @@ def _explained(check: CheckResult) -> str:
     if check.result == "fail":
         return f"{opening}, beyond the limit of {limit}."
     if check.needed:
-        return f"{opening}, which does not settle the limit of {limit}."
+        beyond = (pair.low or 0) > check.max_gap if check.max_gap else False
+        beyond |= (pair.high or 1) < (check.min_ratio or 0)
+        allowing = ", allowing for the number of pairs compared" * beyond
+        return f"{opening}, which does not settle the limit of {limit}{allowing}."
     return f"{opening}. {check.reason}"

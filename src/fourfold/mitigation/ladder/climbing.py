@@ -13,7 +13,8 @@ from fourfold.mitigation.ladder.choosing import Chooser, Tried, best_of
 from fourfold.mitigation.ladder.concluding import Refusal
 from fourfold.mitigation.ladder.deciders import Decider
 from fourfold.mitigation.ladder.measuring import checked_slicings
-from fourfold.mitigation.ladder.parts import Part
+from fourfold.mitigation.ladder.parts import ZERO_AND_ONE, Part
+from fourfold.mitigation.ladder.per_group import TOO_FEW_IN_GROUPS
 from fourfold.mitigation.ladder.rungs import Rungs, Search
 from fourfold.policy import Policy
 from fourfold.progress import Progress
@@ -39,7 +40,8 @@ class Ground:
     def can_fit(self) -> bool:
         part = self.rungs.part
         outcome = part.outcome if part.rows.score is None else part.outcome + 0 * part.rows.score
-        return min((outcome == 0).sum(), (outcome == 1).sum()) >= LEAST_TO_FIT
+        rarer = min(np.count_nonzero(outcome == 0), np.count_nonzero(outcome == 1))
+        return bool(rarer >= LEAST_TO_FIT and len(self.choose))
 
     def relabelled(self) -> "Ground":
         """The same people with the alternative outcome in the outcome's place."""
@@ -50,7 +52,7 @@ class Ground:
         if not np.isin(alternative[~np.isnan(alternative)], (0, 1)).all():
             sign, cut = _cut_like(alternative, rungs.part.outcome)
             label += f" {'≥' if sign > 0 else '≤'} {sign * cut + 0.0:.6g}"
-        answers = {**rungs.part.whole.answers, "outcome": (("0",), ("1",))}
+        answers = {**rungs.part.whole.answers, "outcome": ZERO_AND_ONE}
         whole = replace(rungs.part.whole, answers=answers)
 
         def moved(part: Part) -> Part:
@@ -152,7 +154,7 @@ class Climb:
         chooser = Chooser(rungs.spec, self.strict, rungs.costs, ground.choose, rungs.unconstrained)
         search(chooser)
         if not chooser.tried:
-            reason = "No thresholds come inside the limit, or too few groups have enough people."
+            reason = "No thresholds come inside the limit on the fitting rows."
             self.options[name] = Option(name=name, status="skipped", reason=reason)
             return
         chosen = best_of(chooser.tried)
@@ -195,23 +197,19 @@ class Climb:
         rungs = self.ground.rungs
         open_to = [o for o in self.options.values() if o.measured and not self._bar(o)]
         thin = [
-            option
-            for option in open_to
-            if option.status == "inconclusive"
-            and option.measured is not None
-            and self._examined[option.name].useful
-            and all(
-                check.result == "pass" or concluding.unsettled(check)
-                for check in option.measured.verdict.checks
-            )
+            o for o in open_to if concluding.wants_more_people(o, self._examined[o.name].useful)
         ]
+        unfitted = self.options["group_thresholds"].reason == TOO_FEW_IN_GROUPS
         if self.doubt and not thin:
             return Refusal(
                 "labels",
                 f"The labels cannot be trusted. {self.doubt} Find a better outcome, or say in the "
                 "policy's `accept_labels` why this one may be used all the same.",
             )
-        if thin or not self._examined:
+        if any(check.max_gap == 0 or check.min_ratio == 1 for check in rungs.policy.check):
+            reason = "Nothing passes: no number of people can show exact equality. Allow a margin."
+            return Refusal("nothing_passes", reason)
+        if thin or unfitted or not self._examined:
             sizes = self.strict.model_copy(update={"min_group_size": rungs.policy.min_group_size})
             return concluding.too_thin(rungs.spec, sizes, rungs.part.whole, thin)
         if useless := [option for option in open_to if option.status == "useless"]:

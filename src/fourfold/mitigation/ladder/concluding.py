@@ -45,16 +45,30 @@ def determined_by_group(spec: Spec, tally: Tally) -> Refusal | None:
     return None
 
 
-def unsettled(check: CheckResult) -> bool:
-    """Whether more people could turn an inconclusive check into a pass."""
-    pair = check.pair
-    if not _allowance(check.max_gap, check.min_ratio):
+def wants_more_people(option: Option, useful: bool) -> bool:
+    """Whether more people could turn an option that did not pass into a recommendation."""
+    if option.measured is None or option.status not in ("inconclusive", "fails"):
         return False
+    open_checks = [check for check in option.measured.verdict.checks if check.result != "pass"]
+    # Per-group thresholds can meet a limit on rates, so on few people their failure is noise.
+    by_noise = option.name == "group_thresholds"
+    if open_checks and all(_too_wide(c) and (by_noise or c.needed) for c in open_checks):
+        kept = option.measured.benefit_kept
+        return useful or (by_noise and kept.high is not None and kept.high > 0)
+    return useful and all(c.result == "inconclusive" and _could_pass(c) for c in open_checks)
+
+
+def _too_wide(check: CheckResult) -> bool:
+    """Whether even a gap of nothing would not pass on this many people."""
+    return 0 < _allowance(check.max_gap, check.min_ratio) < _reach(check)
+
+
+def _could_pass(check: CheckResult) -> bool:
+    pair, allowed = check.pair, _allowance(check.max_gap, check.min_ratio)
     if pair is None or pair.estimate is None:
-        return True
-    allowed = _allowance(check.max_gap, check.min_ratio)
+        return allowed > 0
     used = pair.estimate if check.min_ratio is None else 1 - pair.estimate
-    return bool(check.needed) and (used < allowed or _reach(check) > allowed)
+    return bool(check.needed) and (used < allowed or _too_wide(check))
 
 
 def too_thin(spec: Spec, strict: Policy, whole: Tally, options: Sequence[Option] = ()) -> Refusal:

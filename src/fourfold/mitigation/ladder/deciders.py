@@ -1,10 +1,9 @@
 """A remedy at one setting: something that scores people, and the thresholds that cut the score."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -56,18 +55,15 @@ class ModelScore:
     has_group_feature: bool
     repairs: Repairs | None = None
     lower_selects = False
-    _scored: "WeakKeyDictionary[Part, Floats]" = field(
-        default_factory=WeakKeyDictionary, init=False
-    )
 
     @property
     def reads_group(self) -> bool:
         return self.has_group_feature or self.repairs is not None
 
     def of(self, part: Part) -> Floats:
-        if part not in self._scored:
-            self._scored[part] = self.of_table(part.rows.features, part.rows.groups)
-        return self._scored[part]
+        if self not in part.scored:
+            part.scored[self] = self.of_table(part.rows.features, part.rows.groups)
+        return part.scored[self]
 
     def of_table(self, features: pd.DataFrame, groups: pd.DataFrame) -> Floats:
         """The scores; NaN for someone whose group a repair needs and lacks."""

@@ -17,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from fourfold.errors import InputError
 from fourfold.labels import label_of
 from fourfold.mitigation.estimators import inputs
+from fourfold.mitigation.thresholds.arrays import bins_of, cut_points
 from fourfold.tally import Floats
 
 MOST_CATEGORIES = 100
@@ -53,6 +54,19 @@ class _Constants(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for name in self.dropped_:
             whole[name] = pd.Series(self.example[name].iloc[0], X.index, self.example[name].dtype)
         return whole[list(self.example)]
+
+
+class _Binned(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Bin numbers as boosting would. Given weights, its own binning takes longer than the trees."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> "_Binned":
+        self.cuts_ = [cut_points(column, 255) for column in X.to_numpy().T]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> Floats:
+        bins = np.column_stack(list(map(bins_of, X.to_numpy().T, self.cuts_)))
+        # Boosting refuses a column that is blank throughout, so that one stays a constant.
+        return np.where((bins < 0) & [len(cuts) > 0 for cuts in self.cuts_], np.nan, bins)
 
 
 @dataclass(frozen=True)
@@ -119,8 +133,7 @@ class Learner:
                 unknown_value=np.nan,
                 max_categories=MOST_CATEGORIES,
             )
-            numbers = [name for name in numbers if features[name].notna().any()] or numbers
-            for_numbers = "passthrough"
+            for_numbers = _Binned()
         else:
             for_text = OneHotEncoder(
                 handle_unknown="infrequent_if_exist",

@@ -1,13 +1,15 @@
 """Rows divided into those that fit a remedy, those that choose its setting, and its examiners."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fourfold.mitigation.thresholds.arrays import bins_of, cut_points
 from fourfold.rows import Rows
+from fourfold.sources.answers import Answers
 from fourfold.tally import MEASURES, REASONS, Axis, Codes, Floats, ScoreScale, Tally
 
 # Of every five people alike in group and outcome: two fit, one chooses and two certify.
@@ -15,21 +17,23 @@ _PATTERN = np.array([2, 0, 1, 2, 0])
 CERTIFYING_SHARE = 0.4
 # Each option stores its own tally, so a score gets fewer bins here than in an audit.
 _SCORE_BINS = 1_000
+_DECIDED: tuple[Axis, ...] = ("decision", "baseline")
+ZERO_AND_ONE: Answers = (("0",), ("1",))
 
 
 def subset(rows: Rows, index: Codes) -> Rows:
-    taken = {}
-    for field in fields(rows):
-        value = getattr(rows, field.name)
+    taken: dict[str, Any] = {}
+    for name in (each.name for each in fields(rows)):
+        value = getattr(rows, name)
         if isinstance(value, pd.DataFrame):
-            taken[field.name] = value.iloc[index].reset_index(drop=True)
+            taken[name] = value.iloc[index].reset_index(drop=True)
         elif isinstance(value, np.ndarray):
-            taken[field.name] = value[index]
-    return replace(rows, people=len(index), **taken)  # type: ignore[arg-type]
+            taken[name] = value[index]
+    return replace(rows, people=len(index), **taken)
 
 
 def group_codes(rows: Rows) -> list[Codes]:
-    return [column.cat.codes.to_numpy(dtype=np.int64) for _, column in rows.groups.items()]
+    return [np.asarray(column.cat.codes, dtype=np.int64) for _, column in rows.groups.items()]
 
 
 def yes_no(values: Floats | None) -> Codes:
@@ -55,6 +59,8 @@ class Part:
 
     rows: Rows
     whole: Tally
+    # What each model has scored these rows, since many thresholds share one model.
+    scored: dict[object, Floats] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.rows.groups)
@@ -97,7 +103,7 @@ class Part:
         empty = len(self._every_group[0])
         groups = zip(self.whole.groups, group_codes(self.rows), self._every_group, strict=True)
         left_out = np.where(axes["decision"][first] < 0, REASONS.index("blank decision"), -1)
-        answers = {axis: (("0",), ("1",)) for axis in axes if axis in ("decision", "baseline")}
+        answers = dict.fromkeys(_DECIDED[: 1 if baseline is None else 2], ZERO_AND_ONE)
         return Tally(
             levels=self.whole.levels,
             groups={name: np.append(codes[first], every) for name, codes, every in groups},
@@ -116,7 +122,7 @@ class Part:
     @cached_property
     def _crossing(self) -> Codes:
         codes = self.rows.groups.groupby(group_codes(self.rows)).ngroup()
-        return codes.to_numpy(dtype=np.int64)
+        return np.asarray(codes, dtype=np.int64)
 
     @cached_property
     def _every_group(self) -> Codes:

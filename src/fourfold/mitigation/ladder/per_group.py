@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
 from fourfold import wording
 from fourfold.auditing.judging import attributes_of
-from fourfold.definitions import SMALL_GROUP
+from fourfold.definitions import SMALL_GROUP, MetricName
 from fourfold.mitigation.ladder.choosing import Chooser
 from fourfold.mitigation.ladder.deciders import Decider, Scorer
 from fourfold.mitigation.ladder.parts import Part
@@ -31,6 +32,9 @@ from fourfold.tally import Codes, Flags, Floats
 # How much of each limit is given up as a margin. Exact equality would leave only trivial rules.
 MARGINS = (0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 0.97)
 
+TOO_FEW_IN_GROUPS = "Fewer than two groups have enough people to fit a threshold to."
+
+Way = Literal["exact", "rounded", "randomized"]
 Demand = tuple[tuple[str, ...], Limit]  # a limit on one attribute or crossing
 
 
@@ -47,6 +51,8 @@ class PerGroup:
         """Try each limit alone, exactly, and then all of them at once by linear programming."""
         if not self._demands:
             return "The policy concerns only the score, which no threshold changes."
+        if all(self._groups([demand])[2].sum() < 2 for demand in self._demands):
+            return TOO_FEW_IN_GROUPS
         linear = [d for d in self._demands if set(d[1].metrics) <= LINEAR]
         ways = [partial(self._fitted, [demand], "exact") for demand in self._demands]
         if len(linear) > 1 or any(len(limit.metrics) > 1 for _, limit in linear):
@@ -70,19 +76,26 @@ class PerGroup:
         )
         return list(dict.fromkeys(demands))
 
-    def _fitted(self, demands: list[Demand], way: str, margin: float) -> Decider | None:
+    def _groups(self, demands: list[Demand]) -> tuple[ScoreTable, Floats, Flags]:
+        """The crossing's table and cuts, and which groups have enough people for a threshold."""
         named = {name for attributes, _ in demands for name in attributes}
         attributes = [name for name in self.spec.groups if name in named]
-        groups = self.part.whole.slice(attributes).groups
-        codes = Membership(groups).codes(self.part.rows.groups[attributes])
-        if (codes < 0).all():
-            return None
-        table, cuts = score_table(
-            groups, codes, self.oriented, self.part.outcome, self.part.rows.weight
-        )
-        own = self._have_own(table, codes, demands)
+        rows, groups = self.part.rows, self.part.whole.slice(attributes).groups
+        codes = Membership(groups).codes(rows.groups[attributes])
+        table, cuts = score_table(groups, codes, self.oriented, self.part.outcome, rows.weight)
+        people = np.bincount(codes[codes >= 0], minlength=len(groups))
+        whole = self.part.whole.slice(attributes).sizes
+        own = (people >= SMALL_GROUP) & (whole >= self.policy.min_group_size)
+        metrics: set[MetricName] = {"accuracy", *(m for _, limit in demands for m in limit.metrics)}
+        for metric in metrics:
+            own &= ~np.isnan(table.at_cuts.rate(metric)).all(axis=1)
+        return table, cuts, own
+
+    def _fitted(self, demands: list[Demand], way: Way, margin: float) -> Decider | None:
+        table, cuts, own = self._groups(demands)
         if own.sum() < 2:
             return None
+        groups = table.groups
         some = ScoreTable(tuple(groups[g] for g in np.flatnonzero(own)), table.weight[own])
         constraints = [
             Constraint(_tightened(limit, margin), _sets(some, names)) for names, limit in demands
@@ -97,7 +110,7 @@ class PerGroup:
         rule = table.rule_at(table.cheapest_single_cut(self.costs))
         rule[own] = found
         cuts = -cuts + 0.0 if self.scorer.lower_selects else cuts
-        setting = f"by {wording.attribute_name(attributes)}, aimed {margin:.0%} inside the limit"
+        setting = f"by {wording.attribute_name(groups[0])}, aimed {margin:.0%} inside the limit"
         setting += ", randomized" if ((rule > 0) & (rule < 1)).any() else ""
         if not own.all():
             few = wording.series((wording.group_name(groups[g]) for g in np.flatnonzero(~own)), 3)
@@ -107,16 +120,6 @@ class PerGroup:
             for group, chances in zip(groups, rule, strict=True)
         )
         return Decider(setting, self.scorer, thresholds)
-
-    def _have_own(self, table: ScoreTable, codes: Codes, demands: list[Demand]) -> Flags:
-        """Groups with enough people for a threshold. The verdict still covers the others."""
-        people = np.bincount(codes[codes >= 0], minlength=len(table.groups))
-        enough = people >= max(SMALL_GROUP, self.policy.min_group_size)
-        everybody = table.under(table.rule_at(0))
-        for metric in {"accuracy", *(name for _, limit in demands for name in limit.metrics)}:
-            if metric != "npv":  # which selecting everybody leaves undefined in any group
-                enough &= ~np.isnan(everybody.rate(metric))  # type: ignore[arg-type]
-        return enough
 
 
 def _tightened(limit: Limit, margin: float) -> Limit:

@@ -120,12 +120,6 @@ def _refuse_misuse(spec: Spec, policy: Policy, model: Any, randomize: bool) -> N
 
 def _refuse_unfit(spec: Spec, policy: Policy, tally: Tally) -> None:
     answers_of(tally, str(spec.outcome))
-    for attribute in spec.groups:
-        if len(groups := tally.slice([attribute]).groups) < 2:
-            raise InputError(
-                f"Column {attribute!r} has {len(groups)} known group, and a policy compares two "
-                "or more. Check the column and `unknown`."
-            )
     # Judged for its errors alone, so that a mistake in the policy is met before any fitting.
     decided = tally.with_axis("decision", np.zeros_like(tally.left_out))
     on_decisions = tuple(
@@ -170,7 +164,7 @@ def _ladder(
                 update={"rule": rule.model_copy(update=update)}
             )
         else:
-            text = tuple(n for n, column in rows.features.items() if column.dtype.kind != "f")
+            text = tuple(str(n) for n, column in rows.features.items() if column.dtype.kind != "f")
             remedies[name] = FittedRemedy(decider, spec, rule, text, whole.answers.get("decision"))
     chosen = next((o for o in options.values() if o.status == "recommended"), None)
     document = LadderDocument(
@@ -178,12 +172,12 @@ def _ladder(
         settings=spec,
         policy=rungs.policy,
         recommendation="do_not_deploy" if chosen is None else chosen.name,
-        cause=refusal and refusal.cause,
+        cause=refusal.cause if refusal else None,
         reason=refusal.reason if refusal else chosen.reason if chosen else "",
-        people_needed=refusal and refusal.people_needed,
+        people_needed=refusal.people_needed if refusal else None,
         exempt=chosen.measured.verdict.exempt if chosen and chosen.measured else (),
         certifying_confidence=climb.strict.confidence,
-        model=rungs.learner and rungs.learner.name,
+        model=rungs.learner.name if rungs.learner else None,
         parts=Parts(fit=len(rungs.part), choose=len(ground.choose), certify=len(ground.certify)),
         warnings=(*whole.warnings, *_warnings(spec, climb, chosen)),
         notes=(*whole.notes, *_notes(spec, climb, rows, diagnosis)),

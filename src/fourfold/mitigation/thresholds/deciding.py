@@ -65,7 +65,7 @@ def chances_under(
 def draws(ids: Iterable[object], seed: int) -> Floats:
     """For each id, the first 53 bits of SHA-256 of "seed:id", as a number in [0, 1)."""
     digests = (hashlib.sha256(f"{seed}:{name}".encode()).digest() for name in ids)
-    return np.array([int.from_bytes(digest[:8]) >> 11 for digest in digests]) / 2**53
+    return np.array([(int.from_bytes(digest[:8]) >> 11) / 2**53 for digest in digests])
 
 
 def wanted_by(rule: RuleDocument, id_column: str | None = None) -> Wanted:

@@ -6,6 +6,7 @@ is a mixture of its cuts, so its cost and every rate with a fixed denominator ar
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ NEGLIGIBLE = 1e-10
 
 @dataclass(frozen=True)
 class Constraint:
-    """A limit between sets of groups. `sets[g]` numbers the set that group g counts in, or is -1.
+    """A limit between sets of groups. `sets[g]` numbers the set that group g counts in.
 
     Sets let a rule for a crossing be held to a limit on each attribute alone.
     """
@@ -32,51 +33,61 @@ class Constraint:
 
 def cheapest_mixture(table: ScoreTable, costs: Costs, constraints: Sequence[Constraint]) -> Floats:
     """The cheapest rule, as chances by group and bin. One exists: a coin toss meets any limit."""
-    from scipy.optimize import linprog
-    from scipy.sparse import block_array, coo_array
-
     metrics = {metric for constraint in constraints for metric in constraint.limit.metrics}
     corners = [_corners(table, g, costs, metrics) for g in range(len(table.groups))]
     group = np.repeat(np.arange(len(corners)), [len(cuts) for cuts in corners])
-    cut, columns = np.concatenate(corners), np.arange(len(group))
+    cut = np.concatenate(corners)
     at = Selection(table.at_cuts.selected[group, cut], table.at_cuts.everyone[group, 0])
-    windows = [(c, metric) for c in constraints for metric in c.limit.metrics]
+    windows = [
+        (constraint.limit, _rates_of_sets(at, group, constraint.sets, metric))
+        for constraint in constraints
+        for metric in constraint.limit.metrics
+    ]
+    shares = np.zeros((len(corners), table.bins + 1))
+    shares[group, cut] = _cheapest_shares(at.cost(costs), group, windows)
+    chances = shares.cumsum(axis=1)
+    return np.asarray(chances[:, :-1] / chances[:, -1:])
 
-    # The variables are each corner's share of its group, then each window's lower edge.
-    blocks, bounds = [], []
-    for window, (constraint, metric) in enumerate(windows):
-        limit, sets = constraint.limit, constraint.sets
-        hits, _ = at.sides(metric)
-        inside = sets[group] >= 0
-        totals = table.under(table.rule_at(0)).sides(metric)[1]
-        sizes = np.bincount(sets[sets >= 0], totals[sets >= 0])
-        row = sets[group[inside]]
-        rates = coo_array(
-            (hits[inside] / sizes[row], (row, columns[inside])), shape=(len(sizes), len(group))
-        )
-        edge = np.zeros((len(sizes), len(windows)))
-        edge[:, window] = 1
-        blocks += [[-rates, edge], [rates * (limit.value if limit.is_ratio else 1), -edge]]
-        bounds += [0.0] * len(sizes) + [0.0 if limit.is_ratio else limit.value] * len(sizes)
-    cost = at.cost(costs)
-    whole = coo_array(
-        (np.ones(len(group)), (group, columns)), shape=(len(corners), len(group) + len(windows))
+
+def _rates_of_sets(at: Selection, group: Codes, sets: Codes, metric: MetricName) -> Any:
+    """A sparse matrix that turns the corners' shares into each set's rate."""
+    from scipy.sparse import coo_array
+
+    hits, totals = at.sides(metric)
+    sizes = np.bincount(sets, totals[np.searchsorted(group, np.arange(len(sets)))])
+    return coo_array((hits / sizes[sets[group]], (sets[group], np.arange(len(group)))))
+
+
+def _cheapest_shares(cost: Floats, group: Codes, windows: list[tuple[Limit, Any]]) -> Floats:
+    """The variables are each corner's share of its group, and then each window's lower edge."""
+    from scipy.optimize import linprog
+    from scipy.sparse import block_array, coo_array
+
+    blocks: list[list[Any]] = []
+    bounds: list[float] = []
+    for number, (limit, rates) in enumerate(windows):
+        sets = rates.shape[0]
+        edge = coo_array(np.tile(np.eye(len(windows))[number], (sets, 1)))
+        scale, width = (limit.value, 0.0) if limit.is_ratio else (1.0, limit.value)
+        blocks += [[-rates, edge], [rates * scale, -edge]]
+        bounds += [0.0] * sets + [width] * sets
+    corners, groups = len(group), int(group[-1]) + 1
+    whole: Any = coo_array(
+        (np.ones(corners), (group, np.arange(corners))), shape=(groups, corners + len(windows))
     )
+    inequalities: Any = block_array(blocks)
     solved = linprog(
         np.append(cost * (1e3 / (cost.max() or 1)), np.zeros(len(windows))),
-        A_ub=block_array([[coo_array(block) for block in row] for row in blocks]),
+        A_ub=inequalities,
         b_ub=bounds,
         A_eq=whole,
-        b_eq=np.ones(len(corners)),
+        b_eq=np.ones(groups),
         method="highs-ds",
         options={"presolve": False, "primal_feasibility_tolerance": NEGLIGIBLE},
     )
     if solved.x is None or not solved.success:
         raise RuntimeError(f"The linear program was not solved: {solved.message}")
-    shares = np.zeros((len(corners), table.bins + 1))
-    shares[group, cut] = np.where(solved.x[columns] < NEGLIGIBLE, 0, solved.x[columns])
-    chances = shares.cumsum(axis=1)
-    return np.asarray(chances[:, :-1] / chances[:, -1:])
+    return np.where(solved.x[:corners] < NEGLIGIBLE, 0, solved.x[:corners])
 
 
 def nearest_cuts(table: ScoreTable, rule: Floats) -> Codes:

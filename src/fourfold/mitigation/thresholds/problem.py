@@ -107,7 +107,7 @@ class ScoreTable:
     @cached_property
     def distinct_cuts(self) -> tuple[Codes, ...]:
         """Each group's cuts that differ in whom they select: the highest of each such run."""
-        occupied = self.weight.any(axis=2)
+        occupied = self.weight.sum(axis=2) > 0
         return tuple(np.append(np.flatnonzero(row), self.bins) for row in occupied)
 
     @property

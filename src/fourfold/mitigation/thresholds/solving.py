@@ -90,6 +90,11 @@ class Problem:
         rule = self.cheapest()
         if rule is None:
             tightest = tightest_limit(self.table, self.limit)
+            if self.limit.is_ratio and tightest == 0:
+                raise InputError(
+                    "No thresholds meet any `min_ratio` on these rows: some group's rate is always "
+                    "0. Use `max_gap`, or another definition."
+                )
             name, towards = (
                 ("min_ratio", math.floor) if self.limit.is_ratio else ("max_gap", math.ceil)
             )
