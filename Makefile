@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench simulate
+.PHONY: demo test lint bench simulate schemas check-install
 
 demo: .venv/installed
 	$(BIN)/fourfold demo --report fourfold-demo.html
@@ -20,6 +20,12 @@ bench: .venv/installed-dev
 
 simulate: .venv/installed-dev
 	set -e; for name in intervals verdicts entry_points remedies; do $(BIN)/python -m simulations.$$name; done
+
+schemas: .venv/installed
+	$(BIN)/python -m scripts.schemas
+
+check-install:
+	$(PYTHON) scripts/check_install.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -140,13 +140,17 @@ def _terms(people: nw.Expr | None, spec: Spec, binned: bool) -> dict[str, nw.Exp
 
 
 def _measures(cells: pd.DataFrame, part: str) -> pd.DataFrame:
-    measures, previous = {}, cells["rows"].to_numpy(dtype=float)
+    """Give one part's sums their plain names. Without weights, each person weighs 1."""
+    columns: dict[str, Any] = {name: cells[name].array for name in cells}
+    fallback = cells["rows"].to_numpy(dtype=float)
     for name in MEASURES:
-        if name + part in cells:
-            previous = cells[name + part].to_numpy(dtype=float, na_value=0.0)
-        measures[name] = previous if name + part in cells or "score" not in name else 0.0
-    measured = cells.assign(**measures, **({"decision": int(part)} if part else {}))
-    return measured[measures["people"] > 0] if part else measured  # type: ignore[return-value]
+        if name + part in columns:
+            fallback = columns[name] = cells[name + part].to_numpy(dtype=float, na_value=0.0)
+        else:
+            columns[name] = np.zeros(len(cells)) if name.startswith("score") else fallback
+    if not part:
+        return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame({**columns, "decision": int(part)}).loc[columns["people"] > 0]
 
 
 def _checks(spec: Spec, score: str) -> dict[str, nw.Expr]:

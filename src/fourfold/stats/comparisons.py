@@ -44,10 +44,14 @@ def ratio_interval(a: Proportion, b: Proportion, z: float) -> tuple[Floats, Floa
     """Koopman's score interval for a / b, by bisection. It has no upper bound if b is 0."""
     shape = np.broadcast_shapes(a.value.shape, b.value.shape)
     targets = np.array([z, -z]).reshape(2, *[1] * len(shape))
-    log_ratio, step = np.zeros((2, *shape)), 20.0
-    for _ in range(44):
-        log_ratio += np.where(ratio_score(a, b, np.exp(log_ratio)) > targets, step, -step)
-        step /= 2
+    # For few ratios the cost is in the calls, so each round takes four halvings at once.
+    halvings = 4 if math.prod(shape) <= 200 else 1
+    probes = np.arange(1, 2**halvings).reshape(-1, 1, *[1] * len(shape))
+    log_ratio, step = np.full((2, *shape), -32.0), 64.0
+    for _ in range(40 // halvings):
+        step /= 2**halvings
+        scores = ratio_score(a, b, np.exp(log_ratio + step * probes))
+        log_ratio += step * (scores > targets).sum(axis=0)
     low = np.where(a.value == 0, 0, np.exp(log_ratio[0]))
     high = np.where(b.value == 0, np.inf, np.exp(log_ratio[1]))
     if a.extremes or b.extremes:

@@ -11,8 +11,8 @@ def paired_rates(cells: Sums, metric: MetricName) -> tuple[Floats, Floats, Float
     """Each group's rate under the first decision and the second, and the variance of the change.
 
     `cells` is by group, first decision, second decision and outcome. The variance is the
-    linearised one, plus half a person who changes each way (after Agresti and Min 2005), so that a few
-    people who all keep their decision do not give an interval of no width.
+    linearised one, plus half a person who changes each way (after Agresti and Min 2005), so that
+    a few people who all keep their decision do not give an interval of no width.
     """
     both = cells[:, :BLANK, :BLANK]
     hit, miss = np.zeros((2, 3, 3))

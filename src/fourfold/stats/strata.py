@@ -31,6 +31,7 @@ def standardise(a: Proportion, b: Proportion, pooled: Floats) -> Standardised:
     shared = ~np.isnan(a.value + b.value)
     weight = divide(shared * pooled, (shared * pooled).sum(axis=-1, keepdims=True))
     joint = (a.value * a.size + b.value * b.size + 0.5) / (a.size + b.size + 1)
+    few = 1 + 1 / (a.size + b.size)  # a rate from few people understates its own variance
 
     def average(values: Floats) -> Floats:
         return np.asarray((weight * np.where(shared, values, 0)).sum(axis=-1))
@@ -38,7 +39,7 @@ def standardise(a: Proportion, b: Proportion, pooled: Floats) -> Standardised:
     rates, variances = [], []
     for side in (a, b):
         shrunk = (side.value * side.size + 2 * joint) / (side.size + 2)
-        variances.append(shrunk * (1 - shrunk) / side.size)
+        variances.append(shrunk * (1 - shrunk) / side.size * few)
         overall = average(shrunk)
         size = divide(overall * (1 - overall), average(weight * variances[-1]))
         rates.append(Proportion.plain(np.clip(average(side.value), 0, 1), size))

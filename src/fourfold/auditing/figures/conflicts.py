@@ -79,8 +79,8 @@ def _propagated(function: Callable[..., Floats], z: float, *inputs: Proportion) 
     value = function(*values)
     down, up = np.zeros((2, *value.shape))
     for at, rate in enumerate(inputs):
-        ends = (np.clip(end, 1e-9, 1 - 1e-9) for end in rate.interval(z))
-        moves = np.stack([function(*values[:at], end, *values[at + 1 :]) - value for end in ends])
+        ends = np.clip(rate.interval(z), 1e-9, 1 - 1e-9)
+        moves = function(*values[:at], ends, *values[at + 1 :]) - value
         down += np.minimum(moves.min(axis=0), 0) ** 2
         up += np.maximum(moves.max(axis=0), 0) ** 2
     return np.clip(np.stack([value, value - np.sqrt(down), value + np.sqrt(up)]), 0, 1)

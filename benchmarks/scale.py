@@ -1,0 +1,158 @@
+"""Fourfold beside a bare GROUP BY and beside its peers, as ratios from one run.
+
+Run it with `make bench`. Name parts (bare, growth, memory, peers) to run only those.
+"""
+
+import json
+import math
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+import fourfold as ff
+from benchmarks.tables import FOLDER, table
+from benchmarks.timing import best_of, print_table
+
+MILLION = 1_000_000
+PLAIN = ("race", "sex", "decision", "outcome")
+AUDIT = {"groups": ["race", "sex"], "decision": "decision", "outcome": "outcome"}
+PEERS = {
+    "aequitas": ["aequitas==1.1.0", "pyarrow", "setuptools<80"],
+    "fairlearn": ["fairlearn==0.15.0", "pyarrow"],
+    "error-parity": ["error-parity==0.3.12", "pandas", "pyarrow"],
+}
+
+
+def at_most(work, ours, theirs, target):
+    ratio = ours / theirs
+    return (
+        work,
+        f"{ours:.3f} s",
+        f"{theirs:.3f} s",
+        f"{ratio:.2f}×",
+        f"≤ {target}×",
+        ratio <= target,
+    )
+
+
+def faster(work, ours, theirs, target):
+    ratio = theirs / ours
+    return (
+        work,
+        f"{ours:.3f} s",
+        f"{theirs:.3f} s",
+        f"{ratio:.1f}× faster",
+        f"≥ {target}×",
+        ratio >= target,
+    )
+
+
+def bare():
+    parquet, csv = (table(10 * MILLION, PLAIN, suffix=suffix) for suffix in ("parquet", "csv"))
+    frame, connection = pd.read_parquet(parquet), duckdb.connect()
+    connection.register("frame", frame)
+    for name, data, source, target in (
+        ("pandas", frame, "frame", 1.3),
+        ("Parquet", parquet, f"'{parquet}'", 1.5),
+        ("CSV", csv, f"'{csv}'", 1.5),
+    ):
+        sql = f"select {', '.join(PLAIN)}, count(*) from {source} group by all"
+        times = best_of(
+            9,
+            ours=lambda data=data: ff.audit(data, **AUDIT),
+            bare=lambda sql=sql: connection.sql(sql).fetchall(),
+        )
+        yield at_most(f"10M rows of {name}, against a bare `GROUP BY`", *times.values(), target)
+
+
+def growth():
+    small, large = (table(rows * MILLION, PLAIN) for rows in (10, 100))
+    times = best_of(
+        3, large=lambda: ff.audit(large, **AUDIT), small=lambda: ff.audit(small, **AUDIT)
+    )
+    yield at_most("100M rows, against 10M", *times.values(), 12)
+    policy = {"check": [{"definition": "equalized_odds", "max_gap": 0.05, "rationale": "Timing."}]}
+    keywords = {**AUDIT, "groups": "group", "policy": policy}
+    few, many = (table(10 * MILLION, ("group", *PLAIN[2:]), groups) for groups in (100, 1000))
+    times = best_of(
+        3, many=lambda: ff.audit(many, **keywords), few=lambda: ff.audit(few, **keywords)
+    )
+    yield at_most("1,000 groups with all pairs checked, against 100", *times.values(), 12)
+
+
+def memory():
+    script = (
+        "import sys, fourfold as ff;"
+        "ff.audit(sys.argv[1], groups=['race', 'sex'], score='score', top=0.2, outcome='outcome');"
+        "print(*[line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line])"
+    )
+    paths = (table(rows * MILLION, ("race", "sex", "score", "outcome")) for rows in (100, 10))
+    large, small = (
+        int(subprocess.check_output([sys.executable, "-c", script, p])) / 1024 for p in paths
+    )
+    work = "Peak memory with continuous scores, 100M rows against 10M"
+    met = large <= 1.5 * small and large < 1000
+    yield work, f"{large:.0f} MB", f"{small:.0f} MB", f"{large / small:.2f}×", "≤ 1.5×, < 1 GB", met
+
+
+def peer(name, job, path, repeats):
+    python = FOLDER / name / "bin" / "python"
+    if not (ready := FOLDER / name / "ready").exists():
+        venv.create(FOLDER / name, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[name]], check=True)
+        ready.touch()
+    command = [python, Path(__file__).with_name("peers.py"), job, path, str(repeats)]
+    found = json.loads(subprocess.check_output(command).splitlines()[-1])
+    return found["seconds"], found["figures"]
+
+
+def peers():
+    for work, name, job, rows, target in (
+        ("10M rows of pandas, against Aequitas", "aequitas", "aequitas", 10, 25),
+        (
+            "1M rows of pandas, against Fairlearn's `MetricFrame`",
+            "fairlearn",
+            "metric_frame",
+            1,
+            300,
+        ),
+    ):
+        path = table(rows * MILLION, PLAIN)
+        seconds, figures = peer(name, job, path, repeats=2 if name == "aequitas" else 1)
+        frame = pd.read_parquet(path)
+        ours = ff.audit(frame, **AUDIT).rates.query("metric == 'fpr'").set_index("group").value
+        if len(figures) < 10 or not all(math.isclose(ours[g], v) for g, v in figures.items()):
+            raise SystemExit(f"{name} and Fourfold give different false positive rates")
+        yield faster(
+            work, best_of(7, ours=lambda f=frame: ff.audit(f, **AUDIT))["ours"], seconds, target
+        )
+
+    path = table(MILLION, ("group", "score", "outcome"))
+    frame = pd.read_parquet(path)
+    keywords = {"groups": "group", "score": "score", "outcome": "outcome", "randomize": True}
+
+    def fit():
+        return ff.fit_thresholds(frame, definition="equalized_odds", max_gap=0, **keywords)
+
+    accuracy = 1 - np.mean(np.abs(fit().probability(frame) - frame.outcome))
+    for title, name, job, target in (
+        ("Fairlearn", "fairlearn", "threshold_optimizer", 20),
+        ("error-parity", "error-parity", "error_parity", 2),
+    ):
+        seconds, figures = peer(name, job, path, repeats=2)
+        if abs(figures["accuracy"] - accuracy) > 2e-3:
+            raise SystemExit(f"{name} reaches {figures['accuracy']}, and Fourfold {accuracy}")
+        work = f"Thresholds for 1M scores in 10 groups, against {title}"
+        yield faster(work, best_of(5, ours=fit)["ours"], seconds, target)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (bare, growth, memory, peers)}
+    rows = [row for name in sys.argv[1:] or parts for row in parts[name]()]
+    header = ("Work", "Fourfold", "Other", "Ratio", "Target", "Met")
+    print_table(header, [(*row[:-1], "yes" if row[-1] else "**no**") for row in rows])
