@@ -27,7 +27,7 @@ def with_safe_margins(tally: Tally, least: int) -> Tally:
     axes = {axis: codes for axis, codes in tally.axes.items() if axis in KEPT_AXES}
     groups = {name: _blanked(codes, tally.left_out >= 0) for name, codes in tally.groups.items()}
     tally = replace(tally, axes=axes, groups=groups, strata=(), periods=())
-    by_reason = np.bincount(tally.left_out + 1, tally.people, len(REASONS) + 1)
+    by_reason = np.bincount(tally.left_out + 1, tally.people, len(REASONS) + 1).astype(float)
     tally = _only(tally, (tally.people > 0) & ~too_few(by_reason, least)[tally.left_out + 1])
     while True:
         cells = len(tally.people)
@@ -94,7 +94,8 @@ def undivided(tally: Tally) -> Tally:
 
 
 def without_scores(tally: Tally) -> Tally:
-    axes = {axis: codes for axis, codes in tally.axes.items() if axis != "score"}
+    axes = dict(tally.axes)
+    axes.pop("score", None)
     return replace(tally, axes=axes, scale=None).compacted()
 
 

@@ -142,3 +142,10 @@ def test_another_group_can_be_chosen_and_ties_round_as_in_python(visit):
     page = visit(page_of(*(replace(s, attribute="race") for s in (BLACK, WHITE)), sixteenths))
     page.get_by_role("combobox", name="Group B").select_option(label="C")
     assert shown(page, 1) == written(sixteenths)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_rare_rates_five_times_apart_are_not_called_equal(visit, scripts):
+    squares = square(0.5, 0.8, 0.001), square(0.503, 0.8, 0.005)
+    marked = equal_rates(visit(page_of(*squares), java_script_enabled=scripts))
+    assert marked == {"base_rate", "tpr", "fnr", "selection_rate"}

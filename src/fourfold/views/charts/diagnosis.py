@@ -23,7 +23,7 @@ def _proxies(diagnosis: Diagnosis, attribute: str) -> list[Panel]:
     dots = [
         Dot(
             ("All features together" if proxy.kind == "all" else " with ".join(proxy.features))
-            + (": a proxy" if proxy.flagged else ""),
+            + " (a proxy)" * (proxy.flagged and proxy.kind != "all"),
             *(proxy.strength, proxy.low, proxy.high),
         )
         for proxy in diagnosis.proxies

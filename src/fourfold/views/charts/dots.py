@@ -12,6 +12,7 @@ from fourfold.views.charts.panel import (
     Panel,
     Unit,
     data_of,
+    row_labels,
     styled,
     written,
 )
@@ -61,39 +62,34 @@ def dot_panel(
     scale = alt.Scale(domain=[start, end], nice=False)
     base = alt.Chart().encode(y=alt.Y("y:Q", scale=None))
 
-    def at(field: str) -> Any:
-        return alt.X(f"{field}:Q", scale=scale, axis=axis)
-
     def where(field: str) -> Any:
         return base.transform_filter(f"isValid(datum.{field})")
 
     colour = alt.Color("colour:N", scale=None)
-    words = {"dy": -15, "fontSize": 12, "color": COLOURS["ink"]}
     layers = [
         where("least")
         .mark_bar(height=12, color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
-        .encode(x=at("least"), x2="most:Q"),
+        .encode(x="least:Q", x2="most:Q"),
         base.mark_rule(color=COLOURS["rule"], x=0, x2=WIDTH),
         where("low")
         .mark_rule(strokeWidth=2.5, opacity=0.6)
-        .encode(x=at("low"), x2="high:Q", color=colour),
+        .encode(x="low:Q", x2="high:Q", color=colour),
         where("arrow")
         .mark_point(shape="triangle-right", filled=True, size=50, opacity=1)
-        .encode(x=at("arrow"), color=colour),
+        .encode(x="arrow:Q", color=colour),
         where("value")
         .mark_point(size=70, strokeWidth=1.6, opacity=1)
         .encode(
-            x=at("value"),
+            x=alt.X("value:Q", scale=scale, axis=axis),
             stroke=alt.Stroke("colour:N", scale=None),
             fill=alt.Fill("fill:N", scale=None),
             shape=alt.Shape("shape:N", scale=None),
         ),
-        base.mark_text(align="left", x=0, limit=WIDTH - 68, **words).encode(text="label:N"),
-        base.mark_text(align="right", x=WIDTH, fontWeight=600, **words).encode(text="figure:N"),
+        *row_labels(base),
     ]
     if tick is not None:
         mark = base.mark_tick(color=COLOURS["ink"], size=12, thickness=1, orient="vertical")
-        layers.insert(2, mark.encode(x=alt.XDatum(tick, scale=scale, axis=axis)))
+        layers.insert(2, mark.encode(x=alt.datum(tick, type="quantitative")))
     chart = styled(alt.layer(*layers, data=data_of(rows)), ROW * len(rows) - 6)
     description = "; ".join(f"{row['label']}: {row['figure']}" for row in rows)
     return Panel(key, title, caption, description, chart)

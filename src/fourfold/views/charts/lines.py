@@ -34,6 +34,8 @@ def line_panel(
 
     groups = list(dict.fromkeys(point.group for point in points))
 
+    legend = alt.Legend(title=None)
+
     def by_group(looks: Sequence[object]) -> alt.Scale:
         return alt.Scale(domain=groups, range=list(looks[: len(groups)]))  # type: ignore[arg-type]
 
@@ -48,7 +50,7 @@ def line_panel(
     y_axis = alt.Axis(title=None, labelExpr=LABELS[unit], tickCount=5)
     base = alt.Chart().encode(
         x=alt.X("step:O", scale=alt.Scale(domain=list(steps), type="point"), axis=x_axis),
-        color=alt.Color("group:N", scale=by_group(INKS)),
+        color=alt.Color("group:N", scale=by_group(INKS), legend=legend),
     )
     rate = alt.Y("value:Q", axis=y_axis)
     chart = alt.layer(
@@ -59,7 +61,7 @@ def line_panel(
             strokeDash=alt.StrokeDash("group:N", scale=by_group(DASHES), legend=None),
         ),
         base.mark_point(filled=True, size=38 if len(steps) <= 12 else 16, opacity=1).encode(
-            y=rate, shape=alt.Shape("group:N", scale=by_group(SHAPES))
+            y=rate, shape=alt.Shape("group:N", scale=by_group(SHAPES), legend=legend)
         ),
         data=data_of({**vars(point), "place": steps.index(point.step)} for point in points),
     )

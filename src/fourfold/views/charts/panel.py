@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from fourfold import wording
 
@@ -62,7 +62,18 @@ def written(value: float | None, unit: Unit) -> str:
     }[unit]
 
 
-def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.LayerChart":
+def row_labels(base: "alt.Chart") -> list["alt.Chart"]:
+    """Each row's name and figure, above its track, which leaves a long name the whole width."""
+    look: dict[str, Any] = {"dy": -15, "fontSize": 12, "color": COLOURS["ink"]}
+    return [
+        base.mark_text(align="left", x=0, limit=WIDTH - 76, **look).encode(text="label:N"),
+        base.mark_text(align="right", x=WIDTH, fontWeight=600, **look).encode(text="figure:N"),
+    ]
+
+
+def styled(
+    chart: "alt.LayerChart | alt.FacetChart", height: int, *, fit: bool = False
+) -> "alt.LayerChart":
     """With `fit`, the size includes the axes and the legend."""
     axis = {
         "domain": False,
@@ -81,9 +92,9 @@ def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.L
         "labelFontSize": 11.5,
         "labelLimit": 110,
     }
-    legend |= {"title": None, "orient": "bottom", "columns": 2, "columnPadding": 24, "offset": 10}
+    legend |= {"orient": "bottom", "columns": 2, "columnPadding": 24, "offset": 10}
     legend |= {"symbolOpacity": 1, "symbolStrokeWidth": 0, "symbolSize": 70}
-    themed: alt.LayerChart = chart.properties(
+    themed = chart.properties(
         width=WIDTH,
         height=height,
         autosize="fit" if fit else "none",
@@ -91,7 +102,7 @@ def styled(chart: "alt.LayerChart", height: int, *, fit: bool = False) -> "alt.L
         background="transparent",
         config={"font": FONT, "view": {"stroke": None}, "axis": axis, "legend": legend},
     )
-    return themed
+    return cast("alt.LayerChart", themed)
 
 
 def svg_of(chart: "alt.LayerChart") -> str:

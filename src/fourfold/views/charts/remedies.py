@@ -1,10 +1,11 @@
 """Charts of a ladder of remedies: each against the limit, before and after, and the frontier."""
 
+import math
 from dataclasses import replace
 
 from fourfold import wording
 from fourfold.definitions import DEFINITIONS
-from fourfold.records.ladder import TITLES, Estimate, LadderDocument, Option
+from fourfold.records.ladder import TITLES, Estimate, LadderDocument, Option, Trial
 from fourfold.views.charts.dots import Dot, dot_panel
 from fourfold.views.charts.panel import COLOURS, Panel, Unit, data_of, styled
 
@@ -36,6 +37,7 @@ def option_panels(ladder: LadderDocument) -> list[Panel]:
             "The share of decisions that matched the outcome.",
             [_dot(title, m.accuracy) for title, m in measured],
             "percent",
+            reach=1,
         ),
         dot_panel(
             "remedies/benefit",
@@ -69,42 +71,52 @@ def effect_panels(option: Option) -> list[Panel]:
 
 
 def frontier_panels(ladder: LadderDocument) -> list[Panel]:
-    """Cost against gap, for every setting that was tried."""
+    """Cost against gap, for the settings of each remedy that no other of them beats on both."""
     import altair as alt
 
-    trials = [trial for trial in ladder.frontier if None not in (trial.gap, trial.cost)]
+    by_ratio = ladder.policy.check[0].min_ratio is not None
+    trials = _unbeaten(ladder.frontier, -1 if by_ratio else 1)
     if len(trials) < 2:
         return []
-    names = [TITLES[name] for name in dict.fromkeys(trial.remedy for trial in trials)]
-    by_ratio = ladder.policy.check[0].min_ratio is not None
+    names = [title for name, title in TITLES.items() if any(t.remedy == name for t in trials)]
     times, along = (1, "lowest ratio") if by_ratio else (100, "widest gap, in points")
     rows = [
         {"remedy": TITLES[t.remedy], "gap": times * (t.gap or 0), "cost": t.cost, "on": t.chosen}
         for t in trials
     ]
+    legend = alt.Legend(title=None)
     base = alt.Chart(data_of(rows)).encode(
         x=alt.X("gap:Q", axis=alt.Axis(title=along, tickCount=5, grid=False)),
         y=alt.Y("cost:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=None, tickCount=5)),
     )
+    colour = alt.Color("remedy:N", scale=alt.Scale(domain=names, range=INKS), legend=legend)
+    shape = alt.Shape("remedy:N", scale=alt.Scale(domain=names, range=SHAPES), legend=legend)
     least, most = (times * edge for edge in _allowed(ladder))
     chart = alt.layer(
         alt.Chart(data_of([{"least": least, "most": most}]))
         .mark_rect(color=COLOURS["green-wash"], stroke=COLOURS["green"], strokeWidth=0.7)
         .encode(x="least:Q", x2="most:Q"),
-        base.mark_point(filled=True, size=36, opacity=0.85).encode(
-            color=alt.Color("remedy:N", scale=alt.Scale(domain=names, range=INKS)),
-            shape=alt.Shape("remedy:N", scale=alt.Scale(domain=names, range=SHAPES)),
-        ),
+        base.mark_line(strokeWidth=1.2, opacity=0.6).encode(color=colour),
+        base.mark_point(filled=True, size=36, opacity=1).encode(color=colour, shape=shape),
         base.transform_filter("datum.on").mark_point(
             size=200, color=COLOURS["ink"], strokeWidth=1, opacity=1
         ),
     )
-    caption = (
-        "Cost of mistakes for each person, at every setting tried. Lower is cheaper, the box is "
-        "what the policy allows, and rings mark the settings carried forward."
-    )
+    caption = "Cost per person at each remedy’s best settings. Rings mark those carried forward."
     description = f"{len(trials)} settings of {wording.series(names)}."
     return [Panel("frontier", "The frontier", caption, description, styled(chart, 300, fit=True))]
+
+
+def _unbeaten(trials: tuple[Trial, ...], sign: int) -> list[Trial]:
+    kept, cheapest = [], dict[str, float]()
+    for trial in sorted(trials, key=lambda trial: (sign * (trial.gap or 0), trial.cost or 0)):
+        if trial.gap is None or trial.cost is None:
+            continue
+        best = cheapest.get(trial.remedy, math.inf)
+        if trial.chosen or trial.cost < best:
+            kept.append(trial)
+            cheapest[trial.remedy] = min(trial.cost, best)
+    return kept
 
 
 def _allowed(ladder: LadderDocument) -> tuple[float, float]:

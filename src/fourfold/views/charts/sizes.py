@@ -2,11 +2,11 @@
 
 from fourfold import wording
 from fourfold.records.document import AuditDocument
-from fourfold.views.charts.panel import COLOURS, WIDTH, Panel, data_of, styled
+from fourfold.views.charts.panel import COLOURS, WIDTH, Panel, data_of, row_labels, styled
 from fourfold.views.charts.rates import charted_groups, key_of_chart
 
 MOST_BARS = 12
-ROW = 32
+ROW = 34
 
 
 def size_panels(document: AuditDocument) -> list[Panel]:
@@ -27,14 +27,12 @@ def _sizes(document: AuditDocument, attribute: str) -> Panel:
         for place, row in enumerate(charted_groups(document, (attribute,), MOST_BARS))
     ]
     base = alt.Chart().encode(y=alt.Y("y:Q", scale=None))
-    words = {"dy": -13, "fontSize": 12, "color": COLOURS["ink"]}
     chart = alt.layer(
         base.mark_rule(color=COLOURS["rule"], x=0, x2=WIDTH, strokeWidth=7, opacity=0.5),
         base.mark_rule(color=COLOURS["blue"], strokeWidth=7).encode(
             x=alt.X("end:Q", scale=None), x2=alt.value(0)
         ),
-        base.mark_text(align="left", x=0, limit=WIDTH - 80, **words).encode(text="label:N"),
-        base.mark_text(align="right", x=WIDTH, fontWeight=600, **words).encode(text="figure:N"),
+        *row_labels(base),
         data=data_of(rows),
     )
     groups = sum(tuple(row.group) == (attribute,) for row in document.counts)

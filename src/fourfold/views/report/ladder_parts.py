@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from fourfold import wording
-from fourfold.records.ladder import TITLES, LadderDocument, Option, Status
+from fourfold.definitions import DEFINITIONS
+from fourfold.records.ladder import TITLES, LadderDocument, Option, RemedyName, Status
 from fourfold.records.stored_tally import fingerprint
 from fourfold.records.withheld import Withheld
 from fourfold.views.blocks import Bullets, Paragraph, Table
@@ -25,10 +26,20 @@ from fourfold.views.report.layout import (
     folded,
 )
 from fourfold.views.report.opening import choices, warnings_callout
+from fourfold.views.sections.phrases import join
 from fourfold.views.sections.remedies import effects_table, method_section, options_section
 from fourfold.views.sections.rule import gains_table, thresholds_table
 from fourfold.views.sections.verdict import exempt_sentence
 
+MEANINGS: dict[RemedyName, str] = {
+    "no_change": "Leave the model as it is.",
+    "reweight": "Fit the model again, with some people counting for more than others.",
+    "drop_proxies": "Fit the model again, without the inputs that give the group away.",
+    "transform_proxies": "Fit the model again, with the group taken out of those inputs.",
+    "single_threshold": "Keep the model, and move the one threshold that holds for everybody.",
+    "group_thresholds": "Keep the model, and give each group a threshold of its own.",
+    "change_label": "Fit the model again, to an outcome that is nearer the real goal.",
+}
 TONES: dict[Status, Tone] = {
     "recommended": "pass",
     "passes": "pass",
@@ -67,8 +78,7 @@ def ladder_report(ladder: LadderDocument, withheld: Withheld | None) -> Report:
         kind="Remedies",
         title=f"Remedies for {spec.score or f'a model of {spec.outcome}'}, "
         f"by {wording.series(spec.groups)}",
-        standfirst="Each remedy was tried, from the least invasive to the most, and measured on "
-        "people it had not seen.",
+        standfirst="From the least invasive to the most, measured on people they had not seen.",
         opening=(_banner(ladder), *_findings(ladder), *warnings_callout(ladder.warnings), *notice),
         parts=parts,
         colophon=closing.colophon(ladder.version),
@@ -77,14 +87,18 @@ def ladder_report(ladder: LadderDocument, withheld: Withheld | None) -> Report:
 
 def _banner(ladder: LadderDocument) -> Banner:
     option = ladder.option(ladder.recommendation)
-    setting = f"Setting: {option.setting}." if option and option.setting else ""
+    meaning = join(MEANINGS[option.name], _setting(option)) if option else ""
     return Banner(
-        f"Recommendation: {ladder.policy.name}",
+        f"Recommendation under “{ladder.policy.name}”",
         TITLES[ladder.recommendation],
         "fail" if option is None else "pass",
-        tuple(filter(None, (ladder.reason, setting, exempt_sentence(ladder.exempt)))),
+        tuple(filter(None, (meaning, ladder.reason, exempt_sentence(ladder.exempt)))),
         panels=tuple(panel for panel in option_panels(ladder) if panel.key == "remedies/gap"),
     )
+
+
+def _setting(option: Option) -> str:
+    return option.setting and f"Setting: {option.setting}."
 
 
 def _findings(ladder: LadderDocument) -> tuple[PageBlock, ...]:
@@ -104,7 +118,7 @@ def _changes(ladder: LadderDocument) -> Iterator[str]:
 
     if before.gap.value is not None:
         what = "widest gap" if check.min_ratio is None else "lowest ratio"
-        then = after and after.gap.value
+        then = after.gap.value if after else None
         yield (
             f"With no change, the {what} under {check.title} is {spread(before.gap.value)}."
             + ("" if then is None else f" With the remedy it is {spread(then)}.")
@@ -114,6 +128,13 @@ def _changes(ladder: LadderDocument) -> Iterator[str]:
     if ladder.recommendation != "change_label":
         rates = (wording.percent(measured.accuracy.value) for measured in (before, after))
         yield "Accuracy goes from {} to {}.".format(*rates)
+    worse = [
+        f"{DEFINITIONS[effect.definition].title} by {wording.attribute_name(effect.attribute)}"
+        for effect in after.effects
+        if not effect.chosen and (effect.after.low or 0) > (effect.before.high or 1)
+    ]
+    if worse:
+        yield f"The price is a clearly wider gap under {wording.series(worse, 5)}."
     largest = sorted(after.gains, key=lambda gain: (len(gain.group), -gain.people))[:3]
     moves = [
         f"from {wording.percent(gain.before)} to {wording.percent(gain.after)} for "
@@ -131,7 +152,7 @@ def _people(ladder: LadderDocument) -> Part:
         ("to choose their settings", parts.choose),
         ("held out to measure them", parts.certify),
     )
-    blocks = (
+    blocks: tuple[PageBlock, ...] = (
         Facts(tuple((use, wording.count(people)) for use, people in uses), large=True),
         Paragraph(
             "Nobody is in two of these parts. Any rates that come before the remedies are those "
@@ -143,7 +164,7 @@ def _people(ladder: LadderDocument) -> Part:
 
 
 def _remedies(ladder: LadderDocument) -> Part:
-    blocks = (
+    blocks: tuple[PageBlock, ...] = (
         Cards(tuple(map(_card, ladder.options))),
         *charts_of(option_panels(ladder)[-2:] + frontier_panels(ladder)),
         *(block for block in options_section(ladder).blocks if isinstance(block, Table)),
@@ -155,10 +176,10 @@ def _card(option: Option) -> Card:
     reads = "It reads the group when it decides." * option.group_aware
     return Card(
         option.title,
-        tuple(filter(None, (option.reason, reads))),
+        tuple(filter(None, (option.reason, reads, _setting(option)))),
         option.status.capitalize(),
         TONES[option.status],
-        aside=option.setting,
+        aside=MEANINGS[option.name],
         faint=option.status == "skipped",
     )
 
@@ -181,9 +202,10 @@ def _recommended(ladder: LadderDocument, option: Option) -> Iterator[PageBlock]:
             "to the ones that were not chosen."
         )
         yield from charts_of(panels)
-    for attribute in ladder.settings.groups if option.measured else ():
+    for attribute in ladder.settings.groups:
         if option.measured and (after := slicing_panels(option.measured.audit, (attribute,))):
-            yield from (Heading(f"After the remedy, by {attribute}"), *charts_of(after))
+            yield Heading(f"After the remedy, by {attribute}")
+            yield from charts_of(after)
 
 
 def _tables(ladder: LadderDocument, option: Option) -> Iterator[Table]:

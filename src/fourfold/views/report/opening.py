@@ -47,7 +47,7 @@ def verdict_banner(document: AuditDocument) -> Banner:
     opening = "Too little is known to say either way, and that is not a pass."
     lines = (opening * (verdict.result == "inconclusive"), exempt_sentence(verdict.exempt))
     return Banner(
-        f"Verdict: {document.policy.name}",
+        f"Verdict under “{document.policy.name}”",
         HEADLINES[verdict.result],
         verdict.result,
         tuple(filter(None, lines)),

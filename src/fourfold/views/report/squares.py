@@ -9,8 +9,9 @@ from fourfold.records.figures import Counts, Rate
 from fourfold.views.report.layout import Tone, Widget
 
 SHOWN: tuple[MetricName, ...] = ("base_rate", "tpr", "fnr", "fpr", "tnr", "ppv", "selection_rate")
-# Closer than this counts as equal: a hand cannot drag a bar more finely.
-TOLERANCE = 0.005
+# Closer than this counts as equal, since a hand cannot drag a bar more finely. Rates near 0 or 1
+# must also be within the second share of their distance from it: 0.1% does not equal 0.5%.
+TOLERANCE, RELATIVE_TOLERANCE = 0.005, 0.1
 MOST_CHOICES = 200
 
 
@@ -66,14 +67,16 @@ class Squares(Widget):
     def figures(self) -> object:
         """What the script reads."""
         cells = [(square.tp, square.fn, square.fp, square.tn) for square in self.squares]
-        return {"groups": [self.rounded(four) for four in cells], "tolerance": TOLERANCE}
+        tolerances = [TOLERANCE, RELATIVE_TOLERANCE]
+        return {"groups": [self.rounded(four) for four in cells], "tolerances": tolerances}
 
 
 def _reading(name: MetricName, first: float | None, second: float | None) -> Reading:
     if first is None or second is None:
         return Reading(METRICS[name], first, second, "neutral", wording.UNDEFINED)
     gap = abs(first - second)
-    if gap < TOLERANCE:
+    rarer = max(min(first, 1 - first), min(second, 1 - second))
+    if gap < min(TOLERANCE, RELATIVE_TOLERANCE * rarer) + 1e-9:
         return Reading(METRICS[name], first, second, "pass", "= equal")
     return Reading(METRICS[name], first, second, "fail", f"≠ {100 * gap:.1f}")
 

@@ -8,12 +8,14 @@ from fourfold.definitions import DEFINITIONS, METRICS
 from fourfold.views.blocks import Bullets, Paragraph, Table
 from fourfold.views.report.layout import (
     Annotated,
+    Banner,
     Callout,
     Cards,
     Charts,
     Facts,
     Findings,
     Fold,
+    Heading,
     PageBlock,
     Report,
 )
@@ -81,8 +83,14 @@ def explained(report: Report) -> Report:
 
 def _annotated(blocks: tuple[PageBlock, ...], waiting: list[Term]) -> tuple[PageBlock, ...]:
     done: list[PageBlock] = []
+    above: tuple[str, ...] = ()
     for run in _runs(blocks):
-        text = "\n".join(line for block in run for line in _text_of(block))
+        lines = tuple(line for block in run for line in _text_of(block))
+        if isinstance(run[0], Banner | Heading):
+            # These have no margin, so their terms go with what follows.
+            done, above = [*done, *run], above + lines
+            continue
+        text, above = "\n".join(above + lines), ()
         found = [(re.search(term.pattern, text, re.I | re.M), term) for term in waiting]
         used = sorted(((m.start(), term) for m, term in found if m), key=lambda pair: pair[0])
         if isinstance(fold := run[0], Fold):
@@ -122,6 +130,9 @@ def _text_of(block: PageBlock) -> tuple[str, ...]:
             return (block.lead, block.text)
         case Bullets() | Findings():
             return block.items
+        case Banner():
+            checks = (text for _, text in block.checks)
+            return (*checks, *(f"{panel.caption} {panel.description}" for panel in block.panels))
         case Callout():
             return block.lines
         case Cards():

@@ -19,13 +19,14 @@ function drawSquare(side, square) {
   }
 }
 
-function drawReadout(widget, squares, tolerance) {
+function drawReadout(widget, squares, [absolute, relative]) {
   const [first, second] = squares.map(ratesOf);
   const equal = {};
   for (const row of widget.querySelectorAll("[data-rate]")) {
     const name = row.dataset.rate;
     const gap = first[name] === null || second[name] === null ? null : Math.abs(first[name] - second[name]);
-    equal[name] = gap !== null && gap < tolerance;
+    const rarer = Math.max(...[first[name], second[name]].map((share) => Math.min(share, 1 - share)));
+    equal[name] = gap !== null && gap < Math.min(absolute, relative * rarer) + 1e-9;
     row.cells[1].textContent = percent(first[name]);
     row.cells[2].textContent = percent(second[name]);
     const badge = row.querySelector(".ff-badge");
@@ -58,7 +59,7 @@ function listenToBar(bar, current, move) {
   });
 }
 
-startEach("squares", (widget, { groups, tolerance }) => {
+startEach("squares", (widget, { groups, tolerances }) => {
   const sides = [...widget.querySelectorAll(".ff-side")];
   const measured = (side) => {
     const [tp, fn, fp, tn] = groups[side.querySelector("select")?.value ?? side.dataset.group];
@@ -69,7 +70,7 @@ startEach("squares", (widget, { groups, tolerance }) => {
   function draw(done, gliding) {
     widget.classList.toggle("ff-gliding", gliding);
     sides.forEach((side, index) => drawSquare(side, squares[index]));
-    const moral = moralOf(drawReadout(widget, squares, tolerance), ...squares);
+    const moral = moralOf(drawReadout(widget, squares, tolerances), ...squares);
     widget.querySelector(".ff-moral").textContent = `${done} ${moral}`.trim();
   }
   function reset() {
