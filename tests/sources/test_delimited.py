@@ -6,7 +6,7 @@ import pytest
 
 from fourfold.errors import InputError
 from fourfold.sources import sheets
-from fourfold.sources.tables import Wanted, column_names, read, read_columns
+from fourfold.sources.tables import Wanted, batches, column_names, read, read_columns
 from fourfold.spec import Reading
 from tests.engines import cells
 
@@ -99,6 +99,14 @@ def test_other_encodings_are_named(saved):
             column(path, encoding=wrong)
 
 
+@pytest.mark.parametrize("ending", ["", "Total,1\n"], ids=["in place", "row by row"])
+def test_spaces_are_kept_in_a_cell_but_not_before_a_quote(saved, ending):
+    [(whole, _)] = batches(saved(f"sex,score\n F , 1\n{ending}"), SCORED, Reading())
+    assert whole.to_numpy().tolist() == [[" F ", " 1"]]
+    spaced = saved(f'sex, "score"\nF, "1,000.5"\n{ending}')
+    assert next(batches(spaced, SCORED, Reading()))[1]["score"].tolist() == [1000.5]
+
+
 def test_mixed_line_endings(saved):
     assert column(saved("sex,score\nF,1\r\nM,2\rF,3\n")) == [1, 2, 3]
 
@@ -113,10 +121,11 @@ def test_a_person_of_whom_nothing_wanted_is_known_is_still_a_row(saved):
         f"sex,score\n{MANY}",
         "\ufeffsex;total pay;score\r\nÉ;Summer;0,5\r\n",
         gzip.compress(f"sex,score\n{MANY}".encode()),
+        '"Two\nlines"\n\nsex\tscore\nÉ\t0,5\n'.encode("utf-16"),
     ],
-    ids=["plain", "european", "gzipped"],
+    ids=["plain", "european", "gzipped", "titled"],
 )
-def test_a_clean_file_is_read_in_place(saved, monkeypatch, text):
+def test_a_file_of_people_alone_is_not_read_row_by_row(saved, monkeypatch, text):
     monkeypatch.delattr(sheets, "scan_rows")
     assert column(saved(text))[0] == 0.5
 

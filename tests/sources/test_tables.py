@@ -112,7 +112,7 @@ def test_batches_hand_back_every_column_in_order(container, tmp_path, monkeypatc
     parts = list(batches(data, Wanted(numbers=("score",)), Reading()))
     whole, wanted = (pd.concat(side) for side in zip(*parts, strict=True))
     assert list(whole.columns) == ["zip", "Score"]
-    assert [code.strip() for code in whole["zip"]] == ["01", "02", "03", "04", "05"]
+    assert whole["zip"].tolist() == columns["zip"]
     assert wanted["score"].tolist() == columns["Score"]
 
 

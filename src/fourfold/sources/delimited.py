@@ -28,34 +28,55 @@ _WIDEST_IN_PLACE = 2_000
 
 @dataclass(frozen=True)
 class _Layout:
-    gzipped: bool
     encoding: str
     delimiter: str
     header: tuple[str, ...]
+    # A quoted cell may hold a line break, so these two can differ.
     rows_above: int
-    clean: bool = False
+    lines_above: int
+    # Whether a space may stand between the delimiter and an opening quote.
+    spaced: bool
 
 
 def scan_delimited(paths: Sequence[Path], request: Request, workspace: Workspace) -> list[Scan]:
     # The csv module has one limit for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+    layouts = {path: _layout_of(path, request) for path in paths}
+    plain = {path: _plain_file(path, layouts[path], request, workspace) for path in paths}
     scans = []
-    for layout, alike in groupby(paths, lambda path: _layout_of(path, request)):
-        if layout.clean:
-            scans.append(_in_place(list(alike), layout, request, workspace))
+
+    def way(path: Path) -> tuple[_Layout, bool | None]:
+        return layouts[path], texts.is_gzipped(file) if (file := plain[path]) else None
+
+    for (layout, _), alike in groupby(paths, way):
+        named = list(alike)
+        if files := [file for path in named if (file := plain[path])]:
+            scans.append(_in_place(files, str(named[0]), layout, request, workspace))
         else:
-            scans += [_tidied(path, layout, request, workspace) for path in alike]
+            scans += [_tidied(path, layout, request, workspace) for path in named]
     return scans
 
 
-def _in_place(paths: list[Path], layout: _Layout, request: Request, workspace: Workspace) -> Scan:
-    name = str(paths[0])
+def _plain_file(path: Path, layout: _Layout, request: Request, workspace: Workspace) -> Path | None:
+    """Return the file, or a UTF-8 copy from its header on, if it seems to hold only people."""
+    is_narrow = 1 < len(layout.header) <= _WIDEST_IN_PLACE
+    if request.careful or not request.wanted.columns or not is_narrow:
+        return None
+    if layout.lines_above or layout.encoding not in ("utf-8", "utf-8-sig"):
+        encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
+        path = texts.copy_as_utf8(path, encoding, workspace.scratch_file(), layout.lines_above)
+    return None if _shows_extra_rows(path) else path
+
+
+def _in_place(
+    paths: list[Path], name: str, layout: _Layout, request: Request, workspace: Workspace
+) -> Scan:
     picks = {alias: f"s{at}" for alias, at in request.picks(layout.header, name).items()}
     options = (
         f"header = true, delim = {DUCKDB.literal(layout.delimiter)}, "
         f"max_line_size = {limits.LINE_BYTES}"
     )
-    native = sheets.read_csv(paths, len(layout.header), workspace, options, layout.gzipped)
+    native = sheets.read_csv(paths, len(layout.header), workspace, options)
     # Only the other columns can tell an empty row from a person of whom nothing is known.
     filled = " ".join(f"WHEN {column} > '!' THEN true" for column in picks.values())
     anything = f"trim(concat({', '.join(picks.values())})) <> ''"
@@ -66,29 +87,16 @@ def _in_place(paths: list[Path], layout: _Layout, request: Request, workspace: W
 
 def _tidied(path: Path, layout: _Layout, request: Request, workspace: Workspace) -> Scan:
     workspace.progress(f"Reading {path.name}", None)
-    rows = _rows(texts.lines_of(path, layout.encoding), layout.delimiter, path)
+    encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
+    trim = layout.spaced or not request.whole  # a whole row is handed back as it stands
+    rows = _rows(texts.lines_of(path, encoding), layout.delimiter, trim, path)
     body = islice(rows, layout.rows_above + 1, None)
     scan = sheets.scan_rows(body, layout.header, str(path), request, workspace)
     return replace(scan, european=layout.delimiter != ",")
 
 
 def _layout_of(path: Path, request: Request) -> _Layout:
-    gzipped = texts.is_gzipped(path)
-    encoding = texts.encoding_for(path, request.reading.encoding, whole=request.careful)
-    layout = _laid_out(path, gzipped, encoding, request)
-    if request.careful or not request.wanted.columns:
-        return layout
-    is_plain = encoding in ("utf-8", "utf-8-sig") and not layout.rows_above
-    if (
-        is_plain
-        and 1 < len(layout.header) <= _WIDEST_IN_PLACE
-        and not _shows_extra_rows(path, gzipped)
-    ):
-        return replace(layout, clean=True)
-    return _layout_of(path, replace(request, careful=True))
-
-
-def _laid_out(path: Path, gzipped: bool, encoding: str, request: Request) -> _Layout:
+    encoding = texts.encoding_for(path, request.reading.encoding, whole=False)
     # What is wrong with a later byte is for the reading itself to say.
     lines = list(islice(texts.lines_of(path, encoding, "replace"), sheets.TOP_ROWS))
     declared = _DECLARED.fullmatch(lines[0]) if lines else None
@@ -96,28 +104,34 @@ def _laid_out(path: Path, gzipped: bool, encoding: str, request: Request) -> _La
     found = []
     for delimiter in declared[1] if declared else _DELIMITERS:
         rows: list[list[str]] = []
+        starts = [skipped]
         with suppress(csv.Error, ValueError):  # this is not the delimiter
-            for row in csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True):
+            reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True)
+            for row in reader:
                 rows.append(row)
+                starts.append(skipped + reader.line_num)
                 if len(row) > limits.COLUMNS:
                     break
         check_width(len(rows[-1]) if rows else 0, str(path))
         if header := sheets.header_among(rows, request.wanted.columns):
-            found.append((header, delimiter))
+            found.append((header, delimiter, starts[header.index]))
     if not found:
         raise InputError(f"{path} is empty. Give a file with a header and a row for each person.")
-    header, delimiter = max(found, key=lambda pair: pair[0])
-    return _Layout(gzipped, encoding, delimiter, header.names, header.index + skipped)
+    header, delimiter, start = max(found, key=lambda option: option[0])
+    spaced = any(f'{delimiter} "' in line for line in lines)
+    return _Layout(encoding, delimiter, header.names, header.index + skipped, start, spaced)
 
 
-def _shows_extra_rows(path: Path, gzipped: bool) -> bool:
+def _shows_extra_rows(path: Path) -> bool:
     """Look for signs of totals, footnotes or a second header, which DuckDB would take as people."""
     is_small = path.stat().st_size <= _SEARCHED_WHOLE
     with texts.opened(path) as file:
         header = file.readline(limits.LINE_BYTES).removeprefix(codecs.BOM_UTF8).strip().lower()
+        if b"\r" in header:  # lines end as on old Macs, so this was more than the header
+            return True
         signs = [header, *(stem.encode() for stem in sheets.TOTAL_STEMS)]
         first = last = file.read(texts.BLOCK)
-        if not is_small and not gzipped:
+        if not is_small and not texts.is_gzipped(path):
             file.seek(-texts.BLOCK, io.SEEK_END)
         while block := file.read(texts.BLOCK):
             last = last[-texts.BLOCK :] + block
@@ -135,9 +149,9 @@ def _holds(block: bytes, signs: list[bytes]) -> bool:
     )
 
 
-def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[sheets.Row]:
+def _rows(lines: Iterable[str], delimiter: str, trim: bool, path: Path) -> Iterator[sheets.Row]:
     number = 0
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=trim, strict=True)
     try:
         for number, cells in enumerate(reader, 1):
             yield number, cells

@@ -100,24 +100,24 @@ class Cells:
 
     def as_stored_number(self) -> str:
         if self.kind == "single":
-            return self._without_blanks(_as_printed(self.alias))
+            return _as_printed(self.alias)
         exact = self.text if self.kind == "decimal" else self.alias
-        return self._without_blanks(f"CAST({exact} AS DOUBLE)")
+        return f"CAST({exact} AS DOUBLE)"
 
     def as_plain_number(self) -> str:
         """Cast, and stop the query at the first cell that is not a plain number."""
         cast = f"CASE WHEN NOT contains({self.text}, '_') THEN try_cast({self.text} AS DOUBLE) END"
         otherwise = f"CASE WHEN NOT {self.is_blank} THEN error('{UNTIDY}') END"
-        return self._without_blanks(f"coalesce({cast}, {otherwise})")
+        return f"coalesce({cast}, {otherwise})"
 
     def as_written_number(self, forms: Form, mark: str) -> str:
         if mark == "." and Form.DRESSED not in forms:
-            return self._without_blanks(f"try_cast({self.text} AS DOUBLE)")
+            return f"try_cast({self.text} AS DOUBLE)"
         signed = self.engine.replace(self.folded, "−", "-")
         bare = f"replace({self.engine.replace(signed, f'[^-+0-9a-z{mark}%]')}, ',', '.')"
         # An exponent, since 57 / 100 is not always the float that 0.57 is.
         number = f"try_cast(replace({bare}, '%', 'e-2') AS DOUBLE)"
-        return self._without_blanks(f"CASE WHEN NOT {self.is_blank} THEN {number} END")
+        return f"CASE WHEN NOT {self.is_blank} THEN {number} END"
 
     def form(self) -> str:
         fits = self.engine.matches
@@ -145,7 +145,8 @@ class Cells:
         among = ", ".join(map(self.engine.literal, sorted({"", *texts, *self.blanks})))
         return f"{self.folded} IN ({among})"
 
-    def _without_blanks(self, number: str) -> str:
+    def without_blanks(self, number: str) -> str:
+        """Turn NaN, and numbers that were named as blanks, into null."""
         values = [value for value in map(number_in, self.blanks) if value is not None]
         for value in [*values, *["NaN"] * (self.kind != "whole")]:
             number = f"nullif({number}, CAST('{value}' AS DOUBLE))"
@@ -196,6 +197,8 @@ class Numerals:
 
     numbers: Mapping[str, str]
     features: Mapping[str, str]
+    # The features that are numbers, and not text.
+    measurements: frozenset[str]
     notes: tuple[str, ...]
 
 
@@ -222,9 +225,11 @@ def numerals_of(
     def number(cells: Cells) -> str:
         return sql.get(cells) or cells.as_stored_number()
 
+    numeric = frozenset(c.name for c in features if c.is_numeric or c in measured)
     return Numerals(
         {cells.name: number(cells) for cells in numbers},
-        {c.name: number(c) if c.is_numeric or c in measured else c.as_words() for c in features},
+        {c.name: number(c) if c.name in numeric else c.as_words() for c in features},
+        numeric,
         tuple(notes),
     )
 

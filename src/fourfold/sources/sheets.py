@@ -14,6 +14,7 @@ from fourfold.labels import key_of
 from fourfold.sources.engines import DUCKDB
 from fourfold.sources.scans import Request, Scan, positions
 from fourfold.sources.structured import path_list
+from fourfold.sources.texts import is_gzipped
 from fourfold.sources.workspace import Workspace
 
 # The header is looked for among this many rows.
@@ -75,15 +76,14 @@ def mentions_total(lowered: str) -> bool:
     return _PERHAPS_TOTAL.search(lowered) is not None
 
 
-def read_csv(
-    paths: Sequence[Path], width: int, workspace: Workspace, options: str, gzipped: bool = False
-) -> Any:
+def read_csv(paths: Sequence[Path], width: int, workspace: Workspace, options: str) -> Any:
     """Read every cell as text, in columns s0, s1 and so on. DuckDB is left nothing to guess."""
+    compression = "gzip" if is_gzipped(paths[0]) else "none"
     columns = ", ".join(f"s{position}: 'VARCHAR'" for position in range(width))
     return workspace.connection.sql(
         f"FROM read_csv({path_list(paths)}, auto_detect = false, columns = {{{columns}}}, "
         f"quote = '\"', escape = '\"', strict_mode = true, hive_partitioning = false, "
-        f"compression = '{'gzip' if gzipped else 'none'}', {options})"
+        f"compression = '{compression}', {options})"
     )
 
 

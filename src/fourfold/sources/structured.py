@@ -1,7 +1,6 @@
 """Files that carry their own structure: Parquet and JSON Lines."""
 
 import glob
-import shutil
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -74,7 +73,7 @@ def _scan_json(path: Path, request: Request, workspace: Workspace) -> Scan:
     encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
     plain = path
     if encoding != "utf-8" or texts.is_gzipped(path):
-        plain = _as_utf8(path, encoding, workspace)
+        plain = texts.copy_as_utf8(path, encoding, workspace.scratch_file())
     source = (
         f"read_json_objects({path_list([plain])}, format = 'auto', hive_partitioning = false, "
         f"compression = 'uncompressed', maximum_object_size = {limits.LINE_BYTES})"
@@ -105,16 +104,6 @@ def _text_of(value: str, key: str, must_be_plain: bool) -> str:
     nested = f"WHEN prefix({raw}, '{{') OR prefix({raw}, '[') THEN error({refusal})"
     # Python's json module writes a missing float as a bare NaN, which is no group's name.
     return f"CASE {nested * must_be_plain} WHEN {raw} <> 'NaN' THEN {value} ->> '$' END"
-
-
-def _as_utf8(path: Path, encoding: str, workspace: Workspace) -> Path:
-    copy = workspace.scratch_file()
-    try:
-        with texts.opened(path) as file, copy.open("w", encoding="utf-8", newline="") as target:
-            shutil.copyfileobj(texts.as_text(file, encoding), target)
-    except UnicodeError as error:
-        raise texts.not_in(encoding, path) from error
-    return copy
 
 
 def _keys_in(source: str, path: Path, workspace: Workspace) -> tuple[str, ...]:

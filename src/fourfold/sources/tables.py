@@ -189,7 +189,17 @@ def _table(scan: Scan, request: Request, workspace: Workspace) -> Table:
         "feature": numerals.features,
     }
     sql = {f"{way}_{wanted.alias(name)}": ways[way][name] for way in ways for name in ways[way]}
-    native = engine_of(scan.native).select(scan.native, sql, keep=request.whole)
+    engine = engine_of(scan.native)
+    native = engine.select(scan.native, sql, keep=request.whole)
+    # A step of its own, or the engine would parse each number once for every comparison.
+    floats = {"number": wanted.numbers, "feature": numerals.measurements}
+    blanked = {
+        (alias := f"{way}_{wanted.alias(name)}"): columns[name].without_blanks(alias)
+        for way, names in floats.items()
+        for name in names
+    }
+    if blanked:
+        native = engine.select(native, {name: blanked.get(name, name) for name in native.columns})
     notes = (*scan.notes, *numerals.notes)
     return Table(scan.name, nw.from_native(native), notes, wanted, workspace)
 

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,14 +53,14 @@ def encoding_for(path: Path, named: str | None, whole: bool) -> str:
     return "utf-8"
 
 
-def as_text(file: IO[bytes], encoding: str, errors: str = "strict") -> IO[str]:
+def _as_text(file: IO[bytes], encoding: str, errors: str = "strict") -> IO[str]:
     codec = "utf-8-sig" if encoding == "utf-8" else encoding
     return io.TextIOWrapper(file, codec, errors, newline="")
 
 
 def lines_of(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
     number = 0
-    with opened(path) as file, as_text(file, encoding, errors) as text:
+    with opened(path) as file, _as_text(file, encoding, errors) as text:
         try:
             while line := text.readline(limits.LINE_BYTES + 1):
                 number += 1
@@ -76,10 +77,22 @@ def lines_of(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]
                 if line != "\x1a":  # with which old Windows programs end a file
                     yield line
         except UnicodeError as error:
-            raise not_in(encoding, path) from error
+            raise _not_in(encoding, path) from error
 
 
-def not_in(encoding: str, path: Path) -> InputError:
+def copy_as_utf8(path: Path, encoding: str, copy: Path, skipped_lines: int = 0) -> Path:
+    try:
+        with opened(path) as file, _as_text(file, encoding) as text:
+            for _ in range(skipped_lines):
+                text.readline()
+            with copy.open("w", encoding="utf-8", newline="") as target:
+                shutil.copyfileobj(text, target)
+    except UnicodeError as error:
+        raise _not_in(encoding, path) from error
+    return copy
+
+
+def _not_in(encoding: str, path: Path) -> InputError:
     return InputError(
         f"{path} is not all {encoding} text, or is cut off. Name its `encoding` (--encoding), or "
         "save it again as UTF-8."
