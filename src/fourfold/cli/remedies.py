@@ -52,6 +52,7 @@ def mitigate_command(
     rule
         Write the recommended threshold rule here, for `fourfold apply`.
     """
+    from fourfold.mitigation.thresholds.rule import rule_text
     from fourfold.views.sections.remedies import remedy_sections
 
     written = read_policy(policy)
@@ -73,7 +74,7 @@ def mitigate_command(
     if view.report:
         files[view.report] = ladder.to_html(min_cell=view.min_cell)
     if rule and option and option.rule:
-        files[rule] = ff.ThresholdRule(option.rule).to_json()
+        files[rule] = rule_text(option.rule)
     write_all(files)
     if view.json == "-":
         sys.stdout.write(json_text(ladder.to_dict()))

@@ -17,52 +17,7 @@ from fourfold.mitigation.ladder.parts import split
 from fourfold.sources.gathering import gather
 from fourfold.spec import Spec
 from simulations.remedies import scenarios, true_gap
-
-ROLES = {"groups": "group", "outcome": "outcome"}
-MODEL = {**ROLES, "features": ["skill", "proxy"], "model": LogisticRegression()}
-SCORE = {**ROLES, "score": "score"}
-
-
-def policy_of(definition="demographic_parity", max_gap=0.1, more=(), top=None, **mitigation):
-    checks = [{"definition": definition, "max_gap": max_gap}, *more]
-    checks = [{**check, "rationale": "A test."} for check in checks]
-    return {"check": checks, "mitigation": mitigation, **(top or {})}
-
-
-def people(size, seed=0):
-    """`proxy` predicts the outcome only by way of the group, and `score` leans on it."""
-    rng = np.random.default_rng(seed)
-    side = rng.choice([1, -1], size, p=[0.6, 0.4])
-    skill, proxy = rng.normal(size=size), rng.normal(side)
-    return pd.DataFrame(
-        {
-            "person": np.arange(size),
-            "group": np.where(side > 0, "a", "b"),
-            "sex": rng.choice(["f", "m"], size),
-            "skill": skill,
-            "proxy": proxy,
-            "score": (2 * skill + 0.6 * proxy).round(2),
-            "outcome": (rng.logistic(2 * skill + 0.8 * side) > 0) * 1,
-        }
-    )
-
-
-def gap_of(decisions, groups):
-    return np.ptp(pd.Series(decisions).groupby(np.asarray(groups)).mean())
-
-
-def statuses(ladder):
-    return ladder.options.set_index("remedy").status.to_dict()
-
-
-@pytest.fixture(scope="module")
-def data():
-    return people(8000)
-
-
-@pytest.fixture(scope="module")
-def new():
-    return people(20_000, seed=1)
+from tests.mitigation.ladder.samples import MODEL, ROLES, SCORE, gap_of, people, policy_of, statuses
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +78,25 @@ def test_every_figure_is_that_of_the_certifying_rows(data, modelled):
     accuracy = direct.rates.query("metric == 'accuracy'").iloc[0]
     ours = modelled.options.set_index("remedy").loc[modelled.recommendation]
     assert (ours.accuracy_low, ours.accuracy_high) == pytest.approx((accuracy.low, accuracy.high))
+
+
+def test_weights_costs_and_adverse_enter_every_figure(data):
+    table = data.assign(w=1 + 2 * data.outcome + data.person % 2)
+    roles = {**SCORE, "weight": "w", "adverse": True}
+    check = {"definition": "equal_opportunity", "min_ratio": 0.85, "rationale": "A test."}
+    policy = {"check": [check], "mitigation": {"false_positive_cost": 3, "allow_group_aware": True}}
+    ladder = ff.mitigate(table, **roles, policy=policy)
+    rows = split(gather(table, Spec(**roles), rows=10**6).rows, 0)[2]
+    group = rows.groups.group.astype(str).to_numpy()
+    chosen = ladder.remedy("group_thresholds").decide({"group": group, "score": rows.score})
+    measured = ladder.document.option("group_thresholds").measured
+    cost = 3 * (chosen > rows.outcome) + (chosen < rows.outcome)
+    assert measured.cost.value == pytest.approx(np.average(cost, weights=rows.weight))
+    negatives = [rows.weight * (group == name) * (1 - rows.outcome) for name in "ab"]
+    low, high = sorted(np.average(1 - chosen, weights=weight) for weight in negatives)
+    assert measured.gap.value == pytest.approx(low / high)
+    spared = np.average(1 - chosen, weights=rows.weight * (group == "a"))
+    assert measured.gains[0].after == pytest.approx(spared)
 
 
 def test_the_error_rate_is_shared_among_the_remedies_tried(modelled):
@@ -199,56 +173,6 @@ def test_no_change_repeats_a_decision_column(data):
     ).all()
 
 
-@pytest.mark.parametrize("size", [10, 10_000])
-def test_approval_that_follows_the_group_is_never_deployed(size):
-    data = people(size).assign(group=["a", "b"] * (size // 2))
-    data = data.assign(outcome=(data.group == "a") * 1, score=(data.group == "a") + data.skill / 9)
-    # Accuracy is perfect in both groups, so this check alone would pass.
-    policy = {"check": [{"metric": "accuracy", "max_gap": 0.1, "rationale": "A test."}]}
-    for keywords in (SCORE, {**MODEL, "features": ["score", "skill"]}):
-        ladder = ff.mitigate(
-            data, **keywords, policy=policy | {"mitigation": {"accept_labels": "Yes."}}
-        )
-        assert (ladder.recommendation, ladder.cause) == ("do_not_deploy", "labels")
-        assert "group alone determines outcome" in ladder.reason
-
-
-def test_thin_data_says_how_much_would_do():
-    policy = policy_of("equal_opportunity", allow_group_aware=True)
-    tiny, thin = (ff.mitigate(people(size), **SCORE, policy=policy) for size in (12, 500))
-    assert (tiny.cause, thin.cause) == ("too_thin", "too_thin")
-    enough = people(int(thin.document.people_needed))
-    assert len(enough) < 20_000
-    assert ff.mitigate(enough, **SCORE, policy=policy).cause is None
-
-
-def test_nothing_passes_a_check_that_no_threshold_changes(data):
-    ladder = ff.mitigate(data, **SCORE, policy=policy_of("balance", 0.01, allow_group_aware=True))
-    assert ladder.cause == "nothing_passes"
-
-
-def test_a_score_of_pure_noise_is_useless(data):
-    noise = data.assign(score=np.random.default_rng(5).normal(size=len(data)))
-    assert ff.mitigate(noise, **SCORE, policy=policy_of()).cause == "useless"
-
-
-def test_a_group_too_small_to_hold_out_is_never_passed_over(data):
-    lone = data.assign(sex=data.sex.mask(data.person == 0, "x"))
-    keywords = {**SCORE, "groups": "sex", "threshold": 0}
-    assert ff.mitigate(lone, **keywords, policy=policy_of()).cause == "too_thin"
-    ladder = ff.mitigate(lone, **keywords, policy=policy_of(top={"min_group_size": 30}))
-    assert (ladder.recommendation, ladder.document.exempt) == ("no_change", ({"sex": "x"},))
-    assert "says nothing of them: x" in " ".join(repr(ladder).split())
-
-
-def test_the_split_exempts_no_group(data):
-    some = data.assign(sex=data.sex.mask(data.person < 40, "x"))
-    ladder = ff.mitigate(
-        some, **SCORE | {"groups": "sex"}, policy=policy_of(top={"min_group_size": 30})
-    )
-    assert ladder.cause == "too_thin"
-
-
 def test_every_check_holds_on_every_attribute(new):
     data = people(20_000)
     tilt = lambda table: table.assign(score=table.score + (table.sex == "m"))  # noqa: E731
@@ -280,25 +204,6 @@ def test_randomizing_helps_a_coarse_score(data, new):
     assert ff.mitigate(coarse(data), **SCORE, policy=policy).recommendation == "do_not_deploy"
     ladder = ff.mitigate(coarse(data), **SCORE, id="person", randomize=True, policy=policy)
     assert gap_of(ladder.decide(coarse(new)), new.group) < 0.1
-
-
-def test_doubted_labels_bar_all_but_a_change_of_label(data, new):
-    truth = lambda table: (np.random.default_rng(3).logistic(3 * table.skill) > 0) * 1  # noqa: E731
-    table = data.assign(able=truth(data))
-    table["outcome"] = table.able * ((table.group == "a") | (table.person % 3 > 0))
-    keywords = {**MODEL, "alternative_outcome": "able"}
-    ladder = ff.mitigate(table, **keywords, policy=policy_of())
-    assert ladder.recommendation == "change_label"
-    assert "barred" in statuses(ladder).values()
-    accuracy = ladder.document.option("change_label").measured.accuracy
-    assert accuracy.low < (ladder.decide(new) == truth(new)).mean() < accuracy.high
-    accepted = ff.mitigate(table, **keywords, policy=policy_of(accept_labels="Checked."))
-    assert accepted.recommendation not in ("change_label", "do_not_deploy")
-
-
-def test_outcomes_known_only_for_the_selected_are_not_trusted(data):
-    hidden = data.assign(outcome=data.outcome.where(data.score >= 0))
-    assert ff.mitigate(hidden, **SCORE, threshold=0, policy=policy_of()).cause == "labels"
 
 
 def test_a_group_among_the_features_counts_as_reading_it(data):
@@ -343,7 +248,9 @@ def test_the_default_model_copes_with_categories_and_blanks():
     assert (remedy.decide(table) == table.outcome).mean() > 0.7
     digits = table[table.grade.isin(["1", "2", "3"])]
     assert (remedy.decide(digits.astype({"grade": int})) == remedy.decide(digits)).all()
-    assert remedy.decide(table[:1].assign(grade="unseen", proxy=None))[0] in ("good", "bad")
+    strange = {"grade": ["unseen", None], **dict.fromkeys(("proxy", "even", "empty"), [None] * 2)}
+    unseen, blank = remedy.probability(strange)
+    assert unseen == blank
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class Ladder:
 
     document: LadderDocument
     _fitted: Mapping[RemedyName, FittedRemedy] = field(default_factory=dict)
-    inputs: tuple[Path, ...] = ()  # never written over
+    _inputs: tuple[Path, ...] = ()  # never written over
 
     @property
     def recommendation(self) -> Recommendation:
@@ -79,14 +79,14 @@ class Ladder:
 
     def audit(self, name: str | None = None) -> AuditResult:
         """A remedy's full audit on the certifying rows; by default, the recommended one's."""
-        return AuditResult(self._measured(self._option(name)).audit, self.inputs)
+        return AuditResult(self._measured(self._option(name)).audit, self._inputs)
 
     def remedy(self, name: str | None = None) -> ThresholdRule | FittedRemedy:
         """Any fitted remedy, recommended or not. A threshold on a score has `save`."""
         option = self._option(name)
         self._measured(option)
         if option.rule is not None:
-            return ThresholdRule(option.rule, inputs=self.inputs)
+            return ThresholdRule(option.rule, inputs=self._inputs)
         if option.name not in self._fitted:
             raise InputError(
                 f"This ladder was loaded from a file, which holds no fitted models, so "
@@ -108,7 +108,7 @@ class Ladder:
 
     def save(self, path: PathLike) -> None:
         """Write the ladder document as JSON, for `fourfold.load`."""
-        refuse_overwrite(path, self.inputs)
+        refuse_overwrite(path, self._inputs)
         write_text(path, json_text(self.to_dict()))
 
     def to_markdown(self) -> str:
@@ -123,7 +123,7 @@ class Ladder:
 
     def write_report(self, path: PathLike, *, min_cell: int | None = None) -> None:
         """Write the report as one HTML file. `min_cell` withholds counts under that size."""
-        refuse_overwrite(path, self.inputs)
+        refuse_overwrite(path, self._inputs)
         write_text(path, self.to_html(min_cell=min_cell))
 
     def charts(self) -> "dict[str, alt.TopLevelMixin]":

@@ -90,7 +90,7 @@ def mitigate(
     ladder = _ladder(spec, climb, refusal, diagnosis, rows)
     for message in ladder.document.warnings:
         warnings.warn(message, AuditWarning, stacklevel=2)
-    return replace(ladder, inputs=input_paths(data))
+    return replace(ladder, _inputs=input_paths(data))
 
 
 def _refuse_misuse(spec: Spec, policy: Policy, model: Any, randomize: bool) -> None:

@@ -1,6 +1,7 @@
 """`fit_thresholds`: from a table to the cheapest rule that meets a limit on it."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -86,9 +87,8 @@ def fit_thresholds(
     if spec.score is None:
         raise InputError("Fitting thresholds needs `score` (--score), the column to cut.")
     tally = gather(data, spec, progress=progress).tally
-    if written is not None and not written.mitigation.allow_group_aware:
-        refusal = "The policy does not set `allow_group_aware`, and this rule reads the group."
-        tally = replace(tally, warnings=(*tally.warnings, refusal))
+    if written is not None:
+        tally = replace(tally, warnings=(*tally.warnings, *_policy_warnings(written)))
     progress("Fitting thresholds", None)
     rule = _fitted(spec, tally, goal, input_paths(data))
     for warning in rule.warnings:
@@ -247,6 +247,13 @@ def _compared_with(spec: Spec, tally: Tally) -> str:
     if tally.scale is not None and tally.scale.threshold is not None:
         return f"the threshold {tally.scale.threshold:g}"
     return "the decisions given" if spec.has_decision else "the cheapest single threshold"
+
+
+def _policy_warnings(policy: Policy) -> Iterator[str]:
+    if not policy.mitigation.allow_group_aware:
+        yield "The policy does not set `allow_group_aware`, and this rule reads the group."
+    if policy.data.within:
+        yield "The policy compares `within` strata, and this rule holds only pooled rates together."
 
 
 def score_warning(spec: Spec, slicing: Slicing) -> list[str]:

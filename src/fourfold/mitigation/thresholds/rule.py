@@ -36,7 +36,7 @@ class ThresholdRule:
         trace_frontier: Callable[[], tuple[FrontierPoint, ...]] | None = None,
         inputs: tuple[Path, ...] = (),
     ) -> None:
-        self.inputs = inputs  # never written over
+        self._inputs = inputs  # never written over
         self._rule = document
         # The frontier costs a fit for each of its points, so it waits until it is asked for.
         self._trace_frontier = trace_frontier
@@ -102,13 +102,10 @@ class ThresholdRule:
     def to_dict(self) -> dict[str, Any]:
         return self.document.model_dump(mode="json")
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n"
-
     def save(self, path: PathLike) -> None:
         """Write the rule as JSON, for `load` or `fourfold apply`."""
-        refuse_overwrite(path, self.inputs)
-        write_text(path, self.to_json())
+        refuse_overwrite(path, self._inputs)
+        write_text(path, rule_text(self.document))
 
     def to_markdown(self) -> str:
         return markdown_of(rule_sections(self.document))
@@ -123,6 +120,11 @@ class ThresholdRule:
         if self._rule.fit is None:
             raise InputError("This rule holds no figures. If it came from a ladder, look there.")
         return self._rule.fit
+
+
+def rule_text(rule: RuleDocument) -> str:
+    """The rule file, laid out for a person to read."""
+    return json.dumps(rule.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
 
 
 def _table(records: Sequence[Record]) -> pd.DataFrame:
