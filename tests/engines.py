@@ -18,7 +18,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from fourfold.sources.tables import Wanted, column_names, read
+from fourfold.sources.tables import Wanted, column_names, read, read_columns
 from fourfold.spec import Reading
 
 FILES = ["csv", "csv.gz", "jsonl", "parquet", "xlsx", "glob"]
@@ -145,6 +145,8 @@ CASES = {
         [0.001, 2, None, None, None, None, float("-inf"), None],
     ),
     "dressed numbers": ("numbers", ["1,234.5", "$7", "−2", "1 000"], [1234.5, 7, -2, 1000]),
+    "true as a number": ("numbers", [True, None, False], [1, None, 0]),
+    "days": ("features", [DAY, None], ["2024-03-01", None]),
     "percentages": ("numbers", ["57%", "7,5 %", "0"], [0.57, 0.075, 0]),
     "measurements": ("features", ["1", "2.5", None, "NA", "?"], [1, 2.5, None, None, None]),
     "whole measurements": ("features", [1, None, 0], [1, None, 0]),
@@ -163,6 +165,20 @@ DRAWN = {
 
 def cells(column):
     return [None if pd.isna(value) else value for value in column]
+
+
+def case_columns():
+    rows = max(len(values) for _, values, _ in CASES.values())
+    columns = {name: (values + [None] * rows)[:rows] for name, (_, values, _) in CASES.items()}
+    return {"row": list(range(rows)), **columns}
+
+
+def check_cases(data):
+    ways = {way: [name for name in CASES if CASES[name][0] == way] for way, _, _ in CASES.values()}
+    wanted = Wanted(**ways, blanks={name.upper(): ["?", -999] for name in CASES})
+    found = read_columns(data, wanted, Reading())
+    for name, (_, _, expected) in CASES.items():
+        assert cells(found[name])[: len(expected)] == expected, (name, cells(found[name]))
 
 
 def draws_of(data, seed=7):

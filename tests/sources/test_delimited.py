@@ -154,6 +154,21 @@ def test_subtotals_among_counts(saved):
     assert column(saved("age,sex,score\nTotal,F,4\nTotal,M,5\n"), wanted=counted) == [4, 5]
 
 
+def test_subtotals_named_after_their_rows(saved):
+    rows = "Sales,F,1\nSales,M,2\nSales Total,F,1\nSales Total,M,2\nTotal Rewards,F,5\n"
+    path = saved(f"dept,sex,score\n{rows}")
+    assert column(path, wanted=Wanted(("sex",), ("score",), counted=True)) == [1, 2, 5]
+    assert column(saved("surgery,sex,score\nKnee,F,1\nKnee total,M,2\n")) == [1, 2]
+
+
+def test_all_is_a_total_only_if_it_adds_up(saved):
+    counted = Wanted(("sex",), ("score",), counted=True)
+    rows = "dept,sex,score\nSales,F,1\nIT,F,2\nIT,M,4\nAll,F,3\n"
+    assert column(saved(f"{rows}All,M,4\n"), wanted=counted) == [1, 2, 4]
+    assert column(saved(rows), wanted=counted) == [1, 2, 4, 3]
+    assert "'dept' says 'Total', 'All' or the like in row 5" in notes(saved(rows), counted)
+
+
 def test_people_who_merely_hold_the_word_are_kept(saved):
     path = saved("name,disability,sex,score\nSum,None,,1\nLee,Total,F,2\nKim,Total,,\n")
     assert column(path) == [1, 2, None]

@@ -33,6 +33,11 @@ LATE = pd.to_datetime(["2024-01-31 23:30", None]).tz_localize("America/New_York"
         (pd.Series([1, "a", 2.0, None, np.nan], dtype=object), ["1", "a", "2", None, None]),
         (pd.Series([1] * 3000 + [0.5, "x"], dtype=object), ["1"] * 3000 + ["0.5", "x"]),
         (pd.Series(["a", None, np.nan, pd.NA], dtype=object), ["a", None, None, None]),
+        (pd.Series([2**53 + 1, None], dtype=object), [str(2**53 + 1), None]),
+        (pd.Series([2**63 + 1, -1], dtype=object), [str(2**63 + 1), "-1"]),
+        (pd.Series([2**70, 1], dtype=object), [str(2**70), "1"]),
+        (pd.Series([0.5, np.nan, None], dtype=object), ["0.5", None, None]),
+        (pd.Series([np.float32(0.1)], dtype=object), ["0.1"]),
         (pd.Series([None, None], dtype=object), [None, None]),
         (pd.cut(pd.Series([20, 50, 99]), [0, 30, 60]), ["(0, 30]", "(30, 60]", None]),
         (pd.Series(pd.PeriodIndex(["2024Q1", None], freq="Q")), ["2024Q1", None]),
@@ -161,6 +166,14 @@ def test_a_job_may_query_twice(make):
         return [len(table.fetch(table.frame.select(table.label("x")))) for _ in range(2)]
 
     assert read(make({"x": [1, 2, 3]}), Wanted(("x",)), Reading(), job) == [3, 3]
+
+
+def test_a_relation_whose_table_is_gone():
+    with duckdb.connect() as connection:
+        relation = connection.execute("CREATE TABLE t AS SELECT 1 AS x").table("t")
+        connection.execute("DROP TABLE t")
+        with pytest.raises(InputError, match="Cannot read the table"):
+            labels(relation)
 
 
 def test_caps_that_cannot_apply_are_noted():

@@ -10,7 +10,7 @@ from fourfold.errors import InputError
 from fourfold.sources.gathering import gather
 from fourfold.sources.tables import Wanted, batches, read_columns
 from fourfold.spec import Reading, Spec
-from tests.engines import CASES, DRAWN, cells, draws_of, spark  # noqa: F401
+from tests.engines import DRAWN, case_columns, cells, check_cases, draws_of, spark  # noqa: F401
 
 # ruff: noqa: F811 (the imported fixture is used by name)
 
@@ -20,15 +20,7 @@ def on_spark(spark, columns):
 
 
 def test_every_case_reads_as_in_the_other_containers(spark):
-    rows = max(len(values) for _, values, _ in CASES.values())
-    frame = on_spark(
-        spark, {name: (case[1] + [None] * rows)[:rows] for name, case in CASES.items()}
-    )
-    ways = {way: [name for name in CASES if CASES[name][0] == way] for way, _, _ in CASES.values()}
-    wanted = Wanted(**ways, blanks={name: ["?", -999] for name in CASES})
-    found = read_columns(frame, wanted, Reading())
-    for name, (_, _, expected) in CASES.items():
-        assert cells(found[name])[: len(expected)] == expected, name
+    check_cases(on_spark(spark, case_columns()))
 
 
 def test_odd_names_and_types(spark):

@@ -12,18 +12,14 @@ from fourfold.errors import InputError
 from fourfold.labels import label_of
 from fourfold.sources.tables import Wanted, batches, column_names, read, read_columns
 from fourfold.spec import Reading
-from tests.engines import CASES, CONTAINERS, DRAWN, cells, contain, draws_of
+from tests.engines import CONTAINERS, DRAWN, case_columns, check_cases, contain, draws_of
 
 everywhere = pytest.mark.parametrize("container", CONTAINERS)
 
 
 @everywhere
-@pytest.mark.parametrize("case", CASES)
-def test_a_column_reads_the_same_in_every_container(container, case, tmp_path):
-    way, values, expected = CASES[case]
-    data = contain(container, {"row": list(range(len(values))), "x": values}, tmp_path)
-    wanted = Wanted(**{"labels": ("row",), way: ("row", "x")}, blanks={"X": ["?", -999]})
-    assert cells(read_columns(data, wanted, Reading())["x"]) == expected
+def test_every_case_reads_the_same_in_every_container(container, tmp_path):
+    check_cases(contain(container, case_columns(), tmp_path))
 
 
 @pytest.mark.parametrize("container", [name for name in CONTAINERS if name != "xlsx"])

@@ -65,7 +65,7 @@ def _plain_file(path: Path, layout: _Layout, request: Request, workspace: Worksp
     if layout.lines_above or layout.encoding not in ("utf-8", "utf-8-sig"):
         encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
         path = texts.copy_as_utf8(path, encoding, workspace.scratch_file(), layout.lines_above)
-    return None if _shows_extra_rows(path) else path
+    return None if _shows_extra_rows(path, request.wanted.counted) else path
 
 
 def _in_place(
@@ -122,31 +122,27 @@ def _layout_of(path: Path, request: Request) -> _Layout:
     return _Layout(encoding, delimiter, header.names, header.index + skipped, start, spaced)
 
 
-def _shows_extra_rows(path: Path) -> bool:
+def _shows_extra_rows(path: Path, counted: bool) -> bool:
     """Look for signs of totals, footnotes or a second header, which DuckDB would take as people."""
     is_small = path.stat().st_size <= _SEARCHED_WHOLE
     with texts.opened(path) as file:
         header = file.readline(limits.LINE_BYTES).removeprefix(codecs.BOM_UTF8).strip().lower()
         if b"\r" in header:  # lines end as on old Macs, so this was more than the header
             return True
-        signs = [header, *(stem.encode() for stem in sheets.TOTAL_STEMS)]
         first = last = file.read(texts.BLOCK)
         if not is_small and not texts.is_gzipped(path):
             file.seek(-texts.BLOCK, io.SEEK_END)
         while block := file.read(texts.BLOCK):
             last = last[-texts.BLOCK :] + block
-            if is_small and _holds(last[-len(block) - len(header) - 16 :], signs):
+            if is_small and _holds(last[-len(block) - len(header) - 16 :], header, counted):
                 return True
     is_footnoted = re.search(rb"\n[,;\t| \r]*\n[,;\t| \r\n]*[^,;\t| \r\n]", last[-4096:])
-    return bool(is_footnoted) or _holds(first, signs) or _holds(last, signs)
+    return bool(is_footnoted) or any(_holds(end, header, counted) for end in (first, last))
 
 
-def _holds(block: bytes, signs: list[bytes]) -> bool:
+def _holds(block: bytes, header: bytes, counted: bool) -> bool:
     lowered = block.lower()
-    return signs[0] in lowered or (
-        any(sign in lowered for sign in signs[1:])
-        and sheets.mentions_total(lowered.decode(errors="replace"))
-    )
+    return header in lowered or sheets.may_hold_totals(lowered.decode(errors="replace"), counted)
 
 
 def _rows(lines: Iterable[str], delimiter: str, trim: bool, path: Path) -> Iterator[sheets.Row]:

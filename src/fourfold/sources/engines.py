@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 import duckdb
 import numpy as np
 import pandas as pd
 
+Connection = duckdb.DuckDBPyConnection | None
 Kind = Literal["text", "boolean", "whole", "single", "double", "decimal", "time", "other", "nested"]
 
 
@@ -33,8 +34,8 @@ class Engine(ABC):
         """Run a query. Whole numbers stay whole beside nulls, and 32-bit floats keep their text."""
 
     @abstractmethod
-    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
-        """Run a query, and yield its rows in order, about `rows` at a time."""
+    def stream(self, native: Any, rows: int, connection: Connection) -> Iterator[pd.DataFrame]:
+        """Run a query, on our own `connection` if it has one, and yield `rows` at a time."""
 
     @abstractmethod
     def quote(self, name: str) -> str:
@@ -77,9 +78,14 @@ class DuckDB(Engine):
     def fetch(self, native: Any) -> pd.DataFrame:
         return _plain(native.df())
 
-    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
+    def stream(self, native: Any, rows: int, connection: Connection) -> Iterator[pd.DataFrame]:
         types = [str(dtype).lower() for dtype in native.types]
-        return _in_batches(native.iter_rows(), native.columns, types, rows)
+        names = native.columns
+        if connection is None:  # a relation alone keeps its whole result while it is read
+            return _in_batches(native.iter_rows(), names, types, rows)
+        connection.register("streamed", native).execute("FROM streamed")
+        each = chain.from_iterable(iter(lambda: connection.fetchmany(rows), []))
+        return _in_batches(each, names, types, rows)
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
@@ -113,7 +119,7 @@ class Spark(Engine):
     def fetch(self, native: Any) -> pd.DataFrame:
         return _frame(native.collect(), native.columns, [dtype for _, dtype in native.dtypes])
 
-    def stream(self, native: Any, rows: int) -> Iterator[pd.DataFrame]:
+    def stream(self, native: Any, rows: int, connection: Connection) -> Iterator[pd.DataFrame]:
         types = [dtype for _, dtype in native.dtypes]
         return _in_batches(native.toLocalIterator(), native.columns, types, rows)
 

@@ -1,6 +1,7 @@
 """Tables that are already in Python, handed to their engine without a copy."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -11,10 +12,10 @@ import pandas as pd
 from fourfold.errors import InputError, listing
 from fourfold.labels import key_of, label_of
 from fourfold.sources.engines import DUCKDB, SPARK
-from fourfold.sources.scans import Request, Scan
+from fourfold.sources.scans import FRAME_NAME, Request, Scan
 from fourfold.sources.workspace import Workspace
 
-NAME = "the table"
+_PLAIN_TYPES = {frozenset({int}): "Int64", frozenset({float}): "Float64"}
 
 
 def scan_frame(data: object, request: Request, workspace: Workspace) -> Scan:
@@ -24,8 +25,8 @@ def scan_frame(data: object, request: Request, workspace: Workspace) -> Scan:
         return _scan_pandas(data, request, workspace)
     if isinstance(data, duckdb.DuckDBPyRelation):
         header = tuple(data.columns)
-        picks = {alias: f"#{at + 1}" for alias, at in request.picks(header, NAME).items()}
-        return Scan(NAME, header, DUCKDB.select(data, picks), _unused_caps(request))
+        picks = {alias: f"#{at + 1}" for alias, at in request.picks(header, FRAME_NAME).items()}
+        return Scan(FRAME_NAME, header, DUCKDB.select(data, picks), _unused_caps(request))
     if type(data).__module__.startswith("pyspark.sql") and hasattr(data, "toDF"):
         return _scan_spark(data, request)
     return _scan_arrow(data, request, workspace)
@@ -85,14 +86,14 @@ def _scan_pandas(data: pd.DataFrame, request: Request, workspace: Workspace) -> 
             return data.iloc[:, position].reset_index(drop=True)
         return pd.Series(data.index.get_level_values(levels[position - data.shape[1]]))
 
-    picks = request.picks(header, NAME)
+    picks = request.picks(header, FRAME_NAME)
     if not picks:
         raise InputError("The table has no columns. Give one with a row for each person.")
     if not request.wanted.columns:  # only the header is of interest
-        return Scan(NAME, tuple(header), None)
+        return Scan(FRAME_NAME, tuple(header), None)
     columns = {alias: _scannable(column(at), header[at]) for alias, at in picks.items()}
     native = workspace.connection.from_df(pd.DataFrame(columns, copy=False))
-    return Scan(NAME, tuple(header), native)
+    return Scan(FRAME_NAME, tuple(header), native)
 
 
 def _scannable(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
@@ -108,8 +109,15 @@ def _scannable(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
         return column
     if dtype.kind == "f" and getattr(dtype, "itemsize", 8) in (4, 8):
         return column
-    if pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(column) == "string":
-        return column
+    if isinstance(dtype, pd.CategoricalDtype):
+        is_text = len(dtype.categories) and dtype.categories.inferred_type == "string"
+        return column if is_text else _as_text(column, name)
+    if pd.api.types.is_object_dtype(dtype):
+        if pd.api.types.infer_dtype(column) == "string":
+            return column
+        types = frozenset(map(type, column.to_numpy())) - {type(None)}
+        with suppress(KeyError, OverflowError, TypeError):  # mixed, or too large for 64 bits
+            return pd.Series(pd.array(column.to_numpy(), dtype=_PLAIN_TYPES[types]))
     return _as_text(column, name)
 
 
@@ -135,8 +143,8 @@ def _as_text(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
 def _scan_spark(data: Any, request: Request) -> Scan:
     header = tuple(data.columns)
     renamed = data.toDF(*(f"s{position}" for position in range(len(header))))
-    picks = {alias: f"s{at}" for alias, at in request.picks(header, NAME).items()}
-    return Scan(NAME, header, SPARK.select(renamed, picks), _unused_caps(request))
+    picks = {alias: f"s{at}" for alias, at in request.picks(header, FRAME_NAME).items()}
+    return Scan(FRAME_NAME, header, SPARK.select(renamed, picks), _unused_caps(request))
 
 
 def _scan_arrow(data: Any, request: Request, workspace: Workspace) -> Scan:
@@ -154,9 +162,9 @@ def _scan_arrow(data: Any, request: Request, workspace: Workspace) -> Scan:
                 "PyArrow table, a dict of arrays, a DuckDB relation or a Spark DataFrame."
             )
         header = tuple(frame.collect_schema().names())
-    picks = request.picks(header, NAME)
+    picks = request.picks(header, FRAME_NAME)
     if not request.wanted.columns:
-        return Scan(NAME, header, None)
+        return Scan(FRAME_NAME, header, None)
     types = frame.collect_schema().dtypes()
     chosen = frame.select(
         _portable(nw.nth(at), types[at], header[at]).alias(alias)
@@ -168,7 +176,7 @@ def _scan_arrow(data: Any, request: Request, workspace: Workspace) -> Scan:
         table = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
     except nw.exceptions.NarwhalsError as error:
         raise InputError(f"Cannot read the table, because its own query fails: {error}") from error
-    return Scan(NAME, header, workspace.connection.from_arrow(_Stream(table.to_native())))
+    return Scan(FRAME_NAME, header, workspace.connection.from_arrow(_Stream(table.to_native())))
 
 
 def _portable(column: nw.Expr, dtype: nw.dtypes.DType, name: str) -> nw.Expr:
@@ -176,6 +184,8 @@ def _portable(column: nw.Expr, dtype: nw.dtypes.DType, name: str) -> nw.Expr:
         raise InputError(f"Column {name!r} holds Python objects. Cast it to text or to numbers.")
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         return column.dt.replace_time_zone(None)
+    if dtype == nw.Float16:
+        return column.cast(nw.Float32)
     is_long = dtype in (nw.Int128, nw.UInt128) or (
         isinstance(dtype, nw.Decimal) and not dtype.scale
     )

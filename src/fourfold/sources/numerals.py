@@ -33,6 +33,7 @@ class Form(IntFlag):
     COMMA_OR_THOUSANDS = auto()
     TEXT = auto()
     LEADING_ZERO = auto()
+    TRUTH = auto()
     PERCENT = auto()
     # Neither a percentage nor zero.
     BARE = auto()
@@ -93,6 +94,8 @@ class Cells:
         return f"({self.alias} IS NULL OR {self._is_among(NOT_AVAILABLE)})"
 
     def as_words(self) -> str:
+        if self.kind == "time":  # pandas holds a date as its midnight
+            return self.engine.replace(self.text, " 00:00:00$")
         return (
             f"CASE WHEN {self._is_among(())} THEN NULL WHEN {self.folded} IN ('true', 'false') "
             f"THEN {self.folded} ELSE {self.trimmed} END"
@@ -117,6 +120,8 @@ class Cells:
         bare = f"replace({self.engine.replace(signed, f'[^-+0-9a-z{mark}%]')}, ',', '.')"
         # An exponent, since 57 / 100 is not always the float that 0.57 is.
         number = f"try_cast(replace({bare}, '%', 'e-2') AS DOUBLE)"
+        if Form.TRUTH in forms:  # as a frame's column of booleans reads
+            number = f"CASE {self.folded} WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {number} END"
         return f"CASE WHEN NOT {self.is_blank} THEN {number} END"
 
     def form(self) -> str:
@@ -125,6 +130,7 @@ class Cells:
             f"WHEN {fits(self.folded, f'{_OPENING}(?:{pattern}){_CLOSING}')} THEN {form:d}"
             for form, pattern in _FORMS.items()
         )
+        shapes += f" WHEN {self.folded} IN ('true', 'false') THEN {Form.TRUTH:d}"
         marks = {
             Form.LEADING_ZERO: fits(self.folded, "[-+]?0[0-9].*"),
             Form.PERCENT: f"contains({self.text}, '%')",
@@ -235,7 +241,8 @@ def numerals_of(
 
 
 def _numeric(forms: Mapping[Cells, Form]) -> list[Cells]:
-    return [cells for cells, form in forms.items() if not form & (Form.TEXT | Form.LEADING_ZERO)]
+    words = Form.TEXT | Form.TRUTH | Form.LEADING_ZERO
+    return [cells for cells, form in forms.items() if not form & words]
 
 
 def _survey(native: object, columns: list[Cells]) -> dict[Cells, Form]:

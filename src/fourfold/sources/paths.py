@@ -37,7 +37,8 @@ def files_of(data: str | os.PathLike[str]) -> tuple[Path, ...]:
     if "://" in given or "\0" in given or "\n" in given:
         raise InputError(f"{listing([given])} is not a path. Give a file on this machine.")
     if os.path.exists(pattern):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        found = _within(Path(pattern))
+        if not (found := _within(Path(pattern))):
+            raise InputError(f"The folder {given} holds no files. Check the path.")
     else:
         matches = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
         found = [file for path in matches if not _is_aside(path.name) for file in _within(path)]

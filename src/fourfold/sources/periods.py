@@ -32,7 +32,7 @@ _MONTH_NAMES = (
 )
 # Words that the alphabet would put in the wrong order, against each other or "after" and "post".
 _EARLY = ("before", "pre", "during", "spring", "summer", "autumn", "fall")
-_TIME_OF_DAY = re.compile(r"(?:t|,? +)\d{1,2}:\d{2}.*$")
+TIME_OF_DAY = "(?:[Tt]|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\W*")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d{2})")
@@ -59,7 +59,7 @@ def period_labels(
     """
     texts = [label_of(value) for value in values]
     distinct = sorted({text for text in texts if text and text.lower() not in NOT_AVAILABLE})
-    bare = {text: _WEEKDAY.sub("", _TIME_OF_DAY.sub("", text.lower())) for text in distinct}
+    bare = {text: _WEEKDAY.sub("", re.sub(TIME_OF_DAY, "", text.lower())) for text in distinct}
     if day_first is None:
         day_first = _day_comes_first(bare, column)
     dated = {text: _iso(bare[text], day_first, text, column) for text in distinct}

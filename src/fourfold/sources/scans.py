@@ -9,6 +9,9 @@ from fourfold.errors import InputError, listing, suggestion
 from fourfold.labels import key_of
 from fourfold.spec import Reading
 
+# What messages call data that has no path.
+FRAME_NAME = "the table"
+
 
 @dataclass(frozen=True)
 class Wanted:

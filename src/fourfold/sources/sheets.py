@@ -20,7 +20,7 @@ from fourfold.sources.workspace import Workspace
 # The header is looked for among this many rows.
 TOP_ROWS = 100
 # Every word for a total holds one of these.
-TOTAL_STEMS = ("tota", "sum", "gesamt", "ergebnis", "somme", "overall")
+_STEMS = ("tota", "sum", "gesamt", "ergebnis", "somme", "overall")
 
 _WORD = (
     r"(?:grand[ -]?|sub[ -]?|sous-)?total(?:s|e|es)?|totaal|total g[eé]n[eé]ral|eindtotaal"
@@ -29,7 +29,8 @@ _WORD = (
 _TOTAL = re.compile(rf"\W*(?:{_WORD})\W*")
 # Also a surname or a department ("Total Rewards"), so these count only in a row with gaps.
 _PERHAPS_TOTAL = re.compile(rf"\b(?:{_WORD}|sum|somme|ergebnis|overall)\b")
-_STEM = re.compile("|".join(TOTAL_STEMS))
+_EVERYONE = re.compile(r"\b(?:all|alle|tous|todos|overall|sum|both|everyone)\b")
+_STEM = re.compile("|".join(_STEMS))
 _FILLER = re.compile(r"all|n/?a|[\W\d]*(?:e[-+]?\d+)?")
 
 Row = tuple[int, list[str]]
@@ -72,8 +73,10 @@ def header_among(rows: Sequence[Sequence[str]], columns: Sequence[str]) -> Heade
     return best
 
 
-def mentions_total(lowered: str) -> bool:
-    return _PERHAPS_TOTAL.search(lowered) is not None
+def may_hold_totals(lowered: str, counted: bool) -> bool:
+    # Looking for a stem is far quicker than the pattern, and nearly always says no.
+    has_word = any(stem in lowered for stem in _STEMS) and _PERHAPS_TOTAL.search(lowered)
+    return bool(has_word or (counted and _EVERYONE.search(lowered)))
 
 
 def read_csv(paths: Sequence[Path], width: int, workspace: Workspace, options: str) -> Any:
@@ -124,6 +127,11 @@ class _Body:
         # Full rows with the word "Total" in a column, which only the whole table can explain.
         self.marked: dict[int, list[int]] = {}
         self.wordless: set[int] = set()
+        self.previous: list[str] = []
+        # Among counts: rows that say "All" in a column, and the sums that they might repeat.
+        self.counts = positions(self.wanted.numbers, header, name) if self.wanted.counted else []
+        self.everyone: dict[int, list[Row]] = {}
+        self.sums = dict.fromkeys(self.counts, 0)
 
     def people(self, rows: Iterable[Row]) -> Iterator[Row]:
         width, ended = len(self.header), False
@@ -145,8 +153,18 @@ class _Body:
                     held.clear()
                 ended = False
                 self.kept += 1
-                yield (number, cells) if len(cells) == width else self._fitted(number, cells)
+                self.previous = cells if len(cells) == width else self._fitted(number, cells)[1]
+                if self.counts:
+                    self._add_up(number, self.previous)
+                yield number, self.previous
         self.footnotes = [number for number, _ in held]
+
+    def _add_up(self, number: int, cells: list[str]) -> None:
+        for at in self.sums:
+            self.sums[at] += _digits(cells[at])
+        for at, cell in enumerate(cells):
+            if at not in self.needed and _EVERYONE.fullmatch(cell.strip().lower()):
+                self.everyone.setdefault(at, []).append((number, cells))
 
     def _is_remark(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell.strip()]
@@ -154,7 +172,7 @@ class _Body:
 
     def _is_total(self, number: int, cells: list[str]) -> bool:
         keys = [cell.strip().lower() for cell in cells]
-        words = [at for at, key in enumerate(keys) if len(key) < 80 and mentions_total(key)]
+        words = [at for at, key in enumerate(keys) if len(key) < 80 and _PERHAPS_TOTAL.search(key)]
         if not words:
             return False
         exact = [at for at in words if _TOTAL.fullmatch(keys[at])]
@@ -165,11 +183,20 @@ class _Body:
         )
         if wordless and gaps:
             return True
+        if (wordless or self.wanted.counted) and any(self._sums_up(keys[at], at) for at in words):
+            return True
         for at in exact:
             self.marked.setdefault(at, []).append(number)
         if exact and wordless:
             self.wordless.add(number)
         return False
+
+    def _sums_up(self, key: str, at: int) -> bool:
+        """Whether this is "Sales total", under the rows of Sales."""
+        named = _PERHAPS_TOTAL.sub("", key).strip(" :-")
+        return (
+            bool(named) and at < len(self.previous) and self.previous[at].strip().lower() == named
+        )
 
     def _fitted(self, number: int, cells: list[str]) -> Row:
         width = len(self.header)
@@ -194,6 +221,11 @@ class _Body:
             lone = len(rows) == 1 and rows[0] in self.wordless
             if (self.wanted.counted or lone) and len(rows) < self.kept:
                 totals.update(rows)
+        # "All" may be a real name, so it marks totals only if they equal the sum of the rest.
+        for found in self.everyone.values():
+            for at, whole in self.sums.items():
+                if 2 * sum(_digits(cells[at]) for _, cells in found) == whole > 0:
+                    totals.update(number for number, _ in found)
         return sorted(totals)
 
     def notes(self, marked_totals: list[int]) -> tuple[str, ...]:
@@ -207,14 +239,21 @@ class _Body:
             for what, rows in left_out.items()
             if rows
         ]
-        for at, rows in self.marked.items():
+        everyone = {at: [number for number, _ in rows] for at, rows in self.everyone.items()}
+        for at, rows in (*self.marked.items(), *everyone.items()):
             if len(rows) < self.kept and (kept := sorted(set(rows) - set(marked_totals))):
                 column = self.header[at] if at < len(self.header) else ""
                 notes.append(
-                    f"Column {column!r} says 'Total' or the like in {_rows(kept)} of {self.name}. "
-                    "They look like people, and were read as such; remove any that are totals."
+                    f"Column {column!r} says 'Total', 'All' or the like in {_rows(kept)} of "
+                    f"{self.name}. They look like people, and were read as such; remove any "
+                    "that are totals."
                 )
         return tuple(notes)
+
+
+def _digits(cell: str) -> int:
+    """A whole number, whatever sets off its thousands."""
+    return int(re.sub("[^0-9]", "", cell)[:30] or 0)
 
 
 def _rows(numbers: list[int]) -> str:

@@ -18,7 +18,8 @@ from fourfold.sources import frames, paths
 from fourfold.sources.draws import draw_of
 from fourfold.sources.engines import engine_of
 from fourfold.sources.numerals import Cells, cells_of, numerals_of
-from fourfold.sources.scans import Request, Scan, UntidyError, Wanted
+from fourfold.sources.periods import TIME_OF_DAY
+from fourfold.sources.scans import FRAME_NAME, Request, Scan, UntidyError, Wanted
 from fourfold.sources.workspace import Workspace, plain_failures
 from fourfold.spec import Reading
 
@@ -27,7 +28,6 @@ __all__ = ["Table", "Wanted", "batches", "column_names", "input_paths", "read", 
 T = TypeVar("T")
 
 _BATCH_ROWS = 100_000
-_TIME_OF_DAY = "(?:T|,? +)[0-9]{1,2}:[0-9]{2}.*$"
 
 
 @dataclass(frozen=True)
@@ -159,12 +159,12 @@ def _batches(data: object, request: Request) -> Iterator[tuple[pd.DataFrame, pd.
             if scan.hasty:  # a batch that was handed on cannot be taken back, so try every cell
                 counts = {name: f"count({name})" for name in query.columns}
                 workspace.run(_step(scan.name), lambda: engine.totals(query, counts))
-        for batch in engine.stream(query, _BATCH_ROWS):
+        for batch in engine.stream(query, _BATCH_ROWS, workspace.open_connection):
             yield batch[originals].set_axis(list(scan.header), axis=1), _named(batch, wanted)
 
 
 def _name_of(data: object) -> str:
-    return os.fspath(data) if isinstance(data, str | os.PathLike) else frames.NAME
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else FRAME_NAME
 
 
 def _step(name: str) -> str:
@@ -211,7 +211,7 @@ def _label(cells: Cells) -> str:
 def _period(cells: Cells) -> str:
     if cells.kind == "time":
         return f"CAST({cells.alias} AS DATE)"
-    return cells.engine.replace(cells.text, _TIME_OF_DAY) if cells.kind == "text" else _label(cells)
+    return cells.engine.replace(cells.text, TIME_OF_DAY) if cells.kind == "text" else _label(cells)
 
 
 def _aliases(wanted: Wanted) -> dict[str, str]:

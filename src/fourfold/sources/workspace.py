@@ -17,6 +17,7 @@ import duckdb
 
 from fourfold.errors import InputError
 from fourfold.progress import Progress, silent
+from fourfold.sources.scans import FRAME_NAME
 from fourfold.spec import Reading
 
 T = TypeVar("T")
@@ -44,6 +45,11 @@ class Workspace(ExitStack):
             connection.execute("SET enable_progress_bar = true; SET progress_bar_time = 0")
         return connection
 
+    @property
+    def open_connection(self) -> duckdb.DuckDBPyConnection | None:
+        """The connection, or None if the user's own engine holds the table."""
+        return vars(self).get("connection")
+
     def scratch_file(self) -> Path:
         return self._folder / uuid.uuid4().hex
 
@@ -59,7 +65,7 @@ class Workspace(ExitStack):
         DuckDB looks for signals only between its tasks, and one task can last minutes.
         """
         self.progress(step, None)
-        if "connection" not in vars(self):  # the user's own engine does the work
+        if self.open_connection is None:
             return work()
         with ThreadPoolExecutor(1) as worker:
             running = worker.submit(work)
@@ -120,13 +126,12 @@ def plain_failures(source: str) -> Iterator[None]:
             f"Reading {source} needs more memory than it may use. Raise `memory_limit`, or "
             "lower `threads`."
         ) from error
-    except (duckdb.BinderException, duckdb.ParserException, duckdb.CatalogException):
+    except (duckdb.BinderException, duckdb.ParserException):
         raise  # a fault in our query, not in the input
     except duckdb.Error as error:
         cause = str(error).split("\n")[0].split("Error: ", 1)[-1][:300].rstrip(". ")
-        raise InputError(
-            f"Cannot read {source}: {cause}. If it is damaged or cut off, save it again."
-        ) from error
+        fix = " If it is damaged or cut off, save it again." * (source != FRAME_NAME)
+        raise InputError(f"Cannot read {source}: {cause}.{fix}") from error
     except RuntimeError as error:
         if str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
