@@ -71,4 +71,4 @@ def test_coarse_bins_are_few_and_full_and_select_what_their_cuts_say(size, place
 
     assert [selected(cut) for cut in tally.scale.cuts] == list(np.cumsum(people[::-1])[::-1])
     if 10 <= selected(at) <= size - 10:
-        assert people[threshold_bin(tally.scale) :].sum() == selected(at)
+        assert people[threshold_bin(tally) :].sum() == selected(at)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.definitions import BLANK
 from fourfold.stats.curves import by_band, score_bands
-from fourfold.tally import Codes, Floats, ScoreScale, Tally
+from fourfold.tally import Codes, Flags, Floats, ScoreScale, Tally
 
 MOST_BINS = 100
 LEAST_PEOPLE = 10
@@ -21,11 +21,11 @@ def coarsened(
     every merged bin. The audit's threshold stays an edge if both of its sides allow that.
     """
     scale = tally.scale
-    if scale is None:
+    if scale is None or len(scale.cuts) < 2:
         return tally
     people = tally.slice().total(tally.people, "score")[:, :BLANK]
     cells = people if cells is None else np.vstack([people, cells])
-    edge = threshold_bin(scale) or 0
+    edge = threshold_bin(tally)
     bands = score_bands(tally, most if len(scale.cuts) <= most else most - 1)
     bands = _numbered(bands + (np.arange(len(bands)) >= edge))
     split = int(bands[edge]) if edge < len(bands) else 0
@@ -40,12 +40,18 @@ def coarsened(
     ).compacted()
 
 
-def threshold_bin(scale: ScoreScale) -> int | None:
-    """The first bin that the audit's threshold selects, if it had one."""
-    if scale.threshold is None:
-        return None
-    sign = -1 if scale.lower_selects else 1
-    return int(np.searchsorted(sign * scale.cuts, sign * scale.threshold))
+def threshold_bin(tally: Tally) -> int:
+    """The first bin that the audit's threshold selects.
+
+    With no threshold it is the bin that selects about as many as the decisions did, or else half.
+    """
+    if (scale := tally.scale) and scale.threshold is not None:
+        sign = -1 if scale.lower_selects else 1
+        return int(np.searchsorted(sign * scale.cuts, sign * scale.threshold))
+    people = tally.slice().total(tally.people, "score", "decision")[0, :BLANK]
+    wanted = people[:, 1].sum() if "decision" in tally.axes else people.sum() / 2
+    selected = np.cumsum(people.sum(axis=1)[::-1])[::-1]
+    return int(np.abs(selected - wanted).round(6).argmin())
 
 
 def cut_labels(scale: ScoreScale, digits: int = 4) -> list[str]:
@@ -60,7 +66,7 @@ def cut_labels(scale: ScoreScale, digits: int = 4) -> list[str]:
     return labels if distinct or digits > 17 else cut_labels(scale, digits + 1)
 
 
-def too_few(people: Floats, least: float) -> np.typing.NDArray[np.bool_]:
+def too_few(people: Floats, least: float) -> Flags:
     """Which counts hold somebody, but fewer than `least`."""
     return (people > 0) & (people.round(6) < least)
 

@@ -6,11 +6,12 @@ from fourfold import wording
 from fourfold.definitions import METRICS
 from fourfold.records.diagnosis import Diagnosis, PeriodFigure
 from fourfold.views.charts.dots import Dot, dot_panel
-from fourfold.views.charts.lines import MOST_LINES, Point, line_panel
+from fourfold.views.charts.lines import Point, line_panel
 from fourfold.views.charts.panel import Panel
 from fourfold.views.charts.rates import key_of_chart
 
 MOST_PROXIES = 8
+MOST_GAPS = 2
 MOST_PERIODS = 60
 
 
@@ -56,10 +57,12 @@ def _timeline(diagnosis: Diagnosis, attributes: tuple[str, ...]) -> list[Panel]:
             f for f in figures if f.metric == rate.name and f.reference and attribute in f.group
         ]
         points = [point for f in gaps for point in _point(wording.group_name(f.group), f)]
-        shown = list(dict.fromkeys(point.group for point in points))[:MOST_LINES]
+        gaps.sort(key=lambda figure: -figure.people)
+        shown = list(dict.fromkeys(wording.group_name(f.group) for f in gaps))[:MOST_GAPS]
         if points := [point for point in points if point.group in shown]:
             key = key_of_chart("timeline", (attribute,), rate.name)
-            caption = f"Points above or below {wording.group_name(gaps[0].reference or {})}."
+            reference = wording.group_name(gaps[0].reference or {})
+            caption = f"Points above or below {reference}, for the largest groups."
             title = f"Gap in {rate.title} over time"
             panels.append(line_panel(key, title, caption, points, periods, unit="signed points"))
     return panels

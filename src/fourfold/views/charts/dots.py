@@ -13,6 +13,7 @@ from fourfold.views.charts.panel import (
     Unit,
     data_of,
     row_labels,
+    shortened,
     styled,
     written,
 )
@@ -24,7 +25,7 @@ LARGEST_RATIO = 4.0
 
 @dataclass(frozen=True)
 class Dot:
-    """One row. With no value it shows `instead`."""
+    """One row. With no value it has no mark."""
 
     label: str
     value: float | None
@@ -32,7 +33,6 @@ class Dot:
     high: float | None = None
     small: bool = False
     allowed: tuple[float, float] | None = None
-    instead: str = "undefined"
 
     @property
     def beyond(self) -> bool:
@@ -104,8 +104,8 @@ def _row(place: int, dot: Dot, unit: Unit, start: float, end: float) -> dict[str
     has_interval = dot.value is not None and dot.low is not None
     return {
         "y": ROW * place + 25,
-        "label": dot.label,
-        "figure": dot.instead if dot.value is None else written(dot.value, unit),
+        "label": shortened(dot.label),
+        "figure": "undefined" if dot.value is None else written(dot.value, unit),
         "value": shown(dot.value),
         "low": shown(dot.low) if has_interval else None,
         "high": shown(high) if has_interval else None,

@@ -62,6 +62,11 @@ def written(value: float | None, unit: Unit) -> str:
     }[unit]
 
 
+def shortened(label: str) -> str:
+    """Cut from the middle, since crossed groups may differ only at their ends."""
+    return label if len(label) <= 44 else f"{label[:22]}…{label[-16:]}"
+
+
 def row_labels(base: "alt.Chart") -> list["alt.Chart"]:
     """Each row's name and figure, above its track, which leaves a long name the whole width."""
     look: dict[str, Any] = {"dy": -15, "fontSize": 12, "color": COLOURS["ink"]}

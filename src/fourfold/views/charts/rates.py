@@ -71,7 +71,7 @@ def impact_panels(document: AuditDocument, attributes: Attributes) -> list[Panel
     if not rows:
         return []
     dots = [
-        Dot(wording.group_name(g.group), None, instead="highest")
+        Dot(wording.group_name(g.group), row.ratio, small=g.small)
         if row.group == row.reference
         else Dot(wording.group_name(g.group), row.ratio, row.low, row.high, g.small)
         for g, row in rows

@@ -109,11 +109,13 @@ def frontier_panels(ladder: LadderDocument) -> list[Panel]:
 
 def _unbeaten(trials: tuple[Trial, ...], sign: int) -> list[Trial]:
     kept, cheapest = [], dict[str, float]()
+    # One absurd setting, such as selecting everybody, would flatten all the others.
+    dearest = 2 * max((trial.cost or 0 for trial in trials if trial.chosen), default=0) or math.inf
     for trial in sorted(trials, key=lambda trial: (sign * (trial.gap or 0), trial.cost or 0)):
         if trial.gap is None or trial.cost is None:
             continue
         best = cheapest.get(trial.remedy, math.inf)
-        if trial.chosen or trial.cost < best:
+        if trial.chosen or trial.cost < min(best, dearest):
             kept.append(trial)
             cheapest[trial.remedy] = min(trial.cost, best)
     return kept

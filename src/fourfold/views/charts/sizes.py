@@ -2,7 +2,15 @@
 
 from fourfold import wording
 from fourfold.records.document import AuditDocument
-from fourfold.views.charts.panel import COLOURS, WIDTH, Panel, data_of, row_labels, styled
+from fourfold.views.charts.panel import (
+    COLOURS,
+    WIDTH,
+    Panel,
+    data_of,
+    row_labels,
+    shortened,
+    styled,
+)
 from fourfold.views.charts.rates import charted_groups, key_of_chart
 
 MOST_BARS = 12
@@ -20,7 +28,7 @@ def _sizes(document: AuditDocument, attribute: str) -> Panel:
     rows = [
         {
             "y": ROW * place + 24,
-            "label": wording.group_name(row.group),
+            "label": shortened(wording.group_name(row.group)),
             "figure": wording.count(row.people),
             "end": WIDTH * row.people / (document.people.used or 1),
         }

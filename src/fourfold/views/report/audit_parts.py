@@ -54,6 +54,7 @@ SQUARES = (
 def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
     spec, banner = document.settings, verdict_banner(document)
     digest = fingerprint(document.tally) if withheld is None else None
+    result = document.verdict and document.verdict.result
     parts = (
         *_hiring(document),
         policy_part(document),
@@ -62,19 +63,25 @@ def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
         entry_points_part(document),
         Part("remedies", "Remedies", (), NO_REMEDIES),
         methods_part(spec, document.confidence, provenance(document.version, digest, withheld)),
-        signing_part(f"Its verdict is: {banner.headline.lower()}.", digest),
+        signing_part(f"Its verdict is: {result}." if result else "It gives no verdict.", digest),
     )
-    subject = spec.decision or spec.score or spec.selected_count or spec.outcome or "the data"
     asked = "Who is treated differently" if spec.has_decision else "How the groups differ"
     return Report(
         kind="Hiring audit" if document.hiring else "Fairness audit",
-        title=f"An audit of {subject}, by {wording.series(spec.groups)}",
+        title=_title(document),
         standfirst=f"{asked} among {wording.people(document.people.used)}, and whether that is "
         "more than noise.",
-        opening=(banner, *findings(document), *privacy_notice(document, withheld)),
+        opening=(banner, *findings(document), *privacy_notice([document], withheld)),
         parts=parts,
         colophon=colophon(document.version),
     )
+
+
+def _title(document: AuditDocument) -> str:
+    spec = document.settings
+    column = spec.decision or spec.score or spec.selected_count or spec.outcome
+    subject = f"An audit of “{column}”" if column else "An audit of the data"
+    return f"{'Impact ratios' if document.hiring else subject} by {wording.series(spec.groups)}"
 
 
 def figure_parts(document: AuditDocument) -> tuple[Part, ...]:

@@ -64,7 +64,7 @@ def colophon(version: str) -> str:
 
 
 def signing_part(finding: str, fingerprint: str | None) -> Part:
-    which = f" It is the one whose fingerprint begins {fingerprint[:12]}." if fingerprint else ""
+    which = f" The fingerprint of its counts begins {fingerprint[:12]}." if fingerprint else ""
     statement = f"I have read this report, with its limits.{which} {finding} My decision is to:"
     return Part("sign", "Review and signature", (Signing(statement),))
 
@@ -85,11 +85,11 @@ def _spelt(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def privacy_notice(document: AuditDocument, withheld: Withheld | None) -> tuple[PageBlock, ...]:
+def privacy_notice(audits: list[AuditDocument], withheld: Withheld | None) -> tuple[PageBlock, ...]:
     """What was withheld; or else a warning, if the page holds a count that could be a person."""
     if withheld is not None:
-        return (withheld_notice(withheld),)
-    if not _has_small_counts(document):
+        return (_withheld_notice(withheld),)
+    if not any(map(_has_small_counts, audits)):
         return ()
     warning = (
         f"This file holds counts of fewer than {LEAST_PEOPLE} people. It names nobody, but someone "
@@ -99,7 +99,7 @@ def privacy_notice(document: AuditDocument, withheld: Withheld | None) -> tuple[
     return (Callout("Small counts can identify people", (warning,)),)
 
 
-def withheld_notice(withheld: Withheld) -> Callout:
+def _withheld_notice(withheld: Withheld) -> Callout:
     least = withheld.min_cell
     lines = [
         f"Where fewer than {least} people of a group share a decision and an outcome, that count "

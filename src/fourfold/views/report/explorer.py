@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fourfold import wording
 from fourfold.definitions import BLANK, METRICS, Metric, MetricName
 from fourfold.records.document import AuditDocument
@@ -92,7 +90,6 @@ def explorer_of(document: AuditDocument) -> Explorer | None:
     metrics = ("selection_rate", *OUTCOME_METRICS) if known else ("selection_rate",)
     strips = {name: _strips(document, slicing, known) for name, slicing in slicings.items()}
     sign = "≤" if scale.lower_selects else "≥"
-    start = threshold_bin(scale)
     note = f"Each strip shows where the group’s scores lie, in {len(scale.cuts)} steps."
     if not scale.exact:
         note += " The steps hold about equal numbers of people, and are not equal in score."
@@ -101,8 +98,8 @@ def explorer_of(document: AuditDocument) -> Explorer | None:
     return Explorer(
         score=str(document.settings.score),
         thresholds=(*(f"{sign} {label}" for label in cut_labels(scale)), "nobody"),
-        start=_nearest_start(tally.slice()) if start is None else start,
-        metrics=tuple(METRICS[name] for name in metrics),  # type: ignore[index]
+        start=threshold_bin(tally),
+        metrics=tuple(METRICS[name] for name in metrics),
         has_decision="decision" in tally.axes,
         strips={name: found for name, found in strips.items() if found},
         note=note,
@@ -121,11 +118,3 @@ def _strips(document: AuditDocument, slicing: Slicing, with_outcomes: bool) -> t
             Strip(group, people.sum(axis=1), people[:, 1], weight.sum(axis=1), positive, negative)
         )
     return tuple(strips)
-
-
-def _nearest_start(everyone: Slicing) -> int:
-    """The threshold that selects about as many as the decisions did, or else half."""
-    people = everyone.total(everyone.tally.people, "score", "decision")[0, :BLANK]
-    wanted = people[:, 1].sum() if "decision" in everyone.tally.axes else people.sum() / 2
-    selected = np.cumsum(people.sum(axis=1)[::-1])[::-1]
-    return int(np.abs(selected - wanted).round(6).argmin())

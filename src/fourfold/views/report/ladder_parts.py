@@ -55,9 +55,8 @@ def ladder_report(ladder: LadderDocument, withheld: Withheld | None) -> Report:
     spec, today = ladder.settings, ladder.option("no_change")
     audit = today.measured.audit if today and today.measured else None
     digest = fingerprint(audit.tally) if audit and withheld is None else None
-    notice = closing.privacy_notice(audit, withheld) if audit else ()
-    if withheld is not None:
-        notice = (closing.withheld_notice(withheld),)
+    audits = [option.measured.audit for option in ladder.options if option.measured]
+    notice = closing.privacy_notice(audits, withheld)
     described = audit and any(row.group for row in audit.counts)
     bias = entry_points.overview(ladder.diagnosis, spec.groups)
     method = [block.text for block in method_section(ladder).blocks if isinstance(block, Paragraph)]
@@ -128,13 +127,13 @@ def _changes(ladder: LadderDocument) -> Iterator[str]:
     if ladder.recommendation != "change_label":
         rates = (wording.percent(measured.accuracy.value) for measured in (before, after))
         yield "Accuracy goes from {} to {}.".format(*rates)
-    worse = [
-        f"{DEFINITIONS[effect.definition].title} by {wording.attribute_name(effect.attribute)}"
-        for effect in after.effects
-        if not effect.chosen and (effect.after.low or 0) > (effect.before.high or 1)
-    ]
-    if worse:
-        yield f"The price is a clearly wider gap under {wording.series(worse, 5)}."
+    worse: dict[str, list[str]] = {}
+    for effect in after.effects:
+        if not effect.chosen and (effect.after.low or 0) > (effect.before.high or 1):
+            by = wording.attribute_name(effect.attribute)
+            worse.setdefault(by, []).append(DEFINITIONS[effect.definition].title)
+    for by, titles in worse.items():
+        yield f"The price is a clearly wider gap by {by} under {wording.series(titles)}."
     largest = sorted(after.gains, key=lambda gain: (len(gain.group), -gain.people))[:3]
     moves = [
         f"from {wording.percent(gain.before)} to {wording.percent(gain.after)} for "

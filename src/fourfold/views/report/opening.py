@@ -75,8 +75,9 @@ def findings(document: AuditDocument) -> tuple[PageBlock, ...]:
 
 
 def _pairing(document: AuditDocument) -> tuple[Paragraph, ...]:
-    text = pairing(document)
-    if document.settings.has_decision and document.settings.outcome:
+    spec = document.settings
+    text = pairing(document) if spec.outcome or spec.score or spec.adverse else ""
+    if spec.has_decision and spec.outcome:
         text += " That is called the positive outcome, whether or not it is good news."
     return (Paragraph(text, quiet=True),) if text else ()
 
