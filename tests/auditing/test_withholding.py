@@ -105,6 +105,8 @@ def test_compas_keeps_its_large_groups_exact_and_loses_its_tiny_ones(data_dir):
     assert "Withheld for having such a count: Asian and Native American." in html
     assert html.count("Native American") == 1
     assert "7,214" not in html
+    assert "The table held more people" in html
+    assert "among the groups that can be shown" in html
     assert "SHA-256" not in html
     squares, explorer = (
         json.loads(re.search(f"data-test=\"{name}\" data-figures='(.*?)'", html)[1])

@@ -64,7 +64,7 @@ def written(value: float | None, unit: Unit) -> str:
 
 def shortened(label: str) -> str:
     """Cut from the middle, since crossed groups may differ only at their ends."""
-    return label if len(label) <= 44 else f"{label[:22]}…{label[-16:]}"
+    return label if len(label) <= 41 else f"{label[:18]}…{label[-15:]}"
 
 
 def row_labels(base: "alt.Chart") -> list["alt.Chart"]:

@@ -58,7 +58,7 @@ def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
     parts = (
         *_hiring(document),
         policy_part(document),
-        _people(document),
+        _people(document, withheld),
         *figure_parts(document),
         entry_points_part(document),
         Part("remedies", "Remedies", (), NO_REMEDIES),
@@ -71,7 +71,7 @@ def audit_report(document: AuditDocument, withheld: Withheld | None) -> Report:
         title=_title(document),
         standfirst=f"{asked} among {wording.people(document.people.used)}, and whether that is "
         "more than noise.",
-        opening=(banner, *findings(document), *privacy_notice([document], withheld)),
+        opening=(banner, *findings(document, withheld), *privacy_notice([document], withheld)),
         parts=parts,
         colophon=colophon(document.version),
     )
@@ -95,13 +95,16 @@ def _hiring(document: AuditDocument) -> Iterator[Part]:
         yield Part("hiring", section.title, (*section.blocks[1:], *charts_of(panels, DOT_KEY)))
 
 
-def _people(document: AuditDocument) -> Part:
-    people = document.people
+def _people(document: AuditDocument, withheld: Withheld | None) -> Part:
+    people, partial = document.people, withheld is not None and withheld.anybody_dropped
     everyone = {rate.metric: rate for rate in document.rates if not rate.group}
     selected = "flagged" if document.settings.adverse else "selected"
     figures = [
-        ("people in the table", wording.count(people.total)),
-        ("left out", wording.count(sum(people.left_out.values()))),
+        (
+            "people in this report" if partial else "people in the table",
+            wording.count(people.total),
+        ),
+        *[("left out", wording.count(sum(people.left_out.values())))] * (not partial),
         *(
             (label, wording.percent(rate.value))
             for label, rate in (
@@ -112,7 +115,13 @@ def _people(document: AuditDocument) -> Part:
         ),
     ]
     section = people_section(document)
-    blocks = (Facts(tuple(figures), large=True), *section.blocks, *charts_of(size_panels(document)))
+    caveat = "The table held more people, who are withheld. What follows counts only the rest."
+    blocks = (
+        Facts(tuple(figures), large=True),
+        *[Paragraph(caveat)] * partial,
+        *section.blocks,
+        *charts_of(size_panels(document)),
+    )
     return Part("people", section.title, blocks)
 
 

@@ -4,6 +4,7 @@ from fourfold.definitions import DEFINITIONS, measure_title
 from fourfold.policy import Policy
 from fourfold.records.document import AuditDocument
 from fourfold.records.verdict import CheckResult
+from fourfold.records.withheld import Withheld
 from fourfold.views.blocks import Bullets, Paragraph
 from fourfold.views.charts.rates import check_panels
 from fourfold.views.report import entry_points
@@ -56,7 +57,7 @@ def verdict_banner(document: AuditDocument) -> Banner:
     )
 
 
-def findings(document: AuditDocument) -> tuple[PageBlock, ...]:
+def findings(document: AuditDocument, withheld: Withheld | None) -> tuple[PageBlock, ...]:
     blocks = findings_section(document).blocks
     sentences = [item for block in blocks if isinstance(block, Bullets) for item in block.items]
     asides = [block for block in blocks if isinstance(block, Paragraph)]
@@ -65,8 +66,9 @@ def findings(document: AuditDocument) -> tuple[PageBlock, ...]:
     if (tables := hiring_section(document)) and isinstance(tables.blocks[0], Paragraph):
         sentences.insert(0, tables.blocks[0].text)
     sentences += entry_points.finding(document)
+    partial = withheld is not None and bool(withheld.groups or withheld.crossed)
     return (
-        Heading("What was found"),
+        Heading("What was found" + ", among the groups that can be shown" * partial),
         Findings(tuple(sentences)),
         *(Paragraph(block.text, block.lead, quiet=True) for block in asides),
         *_pairing(document),
