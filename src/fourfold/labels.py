@@ -25,6 +25,8 @@ def label_of(value: object) -> str | None:
         return text.lower() if text.lower() in ("true", "false") else text or None
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return str(int(value))
     if isinstance(value, float | np.floating | Decimal):
         number = float(str(value))  # by way of text, so that a 32-bit 0.1 stays 0.1
         if math.isnan(number):
@@ -39,7 +41,7 @@ def label_of(value: object) -> str | None:
 
 def key_of(value: object) -> str:
     """Return what two spellings of one value share. A blank's key is empty."""
-    return (label_of(value) or "").casefold()
+    return unicodedata.normalize("NFKC", label_of(value) or "").casefold()
 
 
 def sort_key(label: str) -> tuple[int, float, str, str]:

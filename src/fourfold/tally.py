@@ -110,7 +110,8 @@ class Tally:
             for cell in cells[first]
         )
         used = self.left_out[cells] < 0
-        return Slicing(self, tuple(attributes), groups, cells[used], index[used])
+        headcount = np.bincount(index, self.people[cells]).astype(np.float64)
+        return Slicing(self, tuple(attributes), groups, cells[used], index[used], headcount)
 
     def size(self, axis: Axis) -> int:
         """How many values an axis has, not counting blank."""
@@ -153,6 +154,7 @@ class Slicing:
     groups: tuple[Group, ...]
     cells: Codes
     index: Codes  # the group of each of `cells`
+    headcount: Floats  # each group's people, with those left out
 
     def total(self, values: Floats, *axes: Axis) -> Floats:
         """Add a value of each cell into an array with a row for each group.

@@ -122,3 +122,10 @@ def test_paired_intervals_cover_the_truth(metric, people):
     estimate, variance = change(np.random.default_rng(0).multinomial(people, chances, 3000))
     covered = np.abs(estimate - change(chances[None])[0]) <= 1.96 * np.sqrt(variance)
     assert 0.935 <= covered.mean() <= 0.995
+
+
+def test_people_left_out_for_their_weight_move_neither_top_nor_median():
+    table = {"g": list("ab" * 5), "s": range(1, 11), "w": [1] * 6 + [0, None] * 2}
+    result = ff.audit(table, groups="g", score="s", weight="w", top=0.5)
+    assert (row(result, "counts")["selected"], result.document.tally.scale.median) == (3, 3.5)
+    assert result.people.left_out == {"blank weight": 2, "zero weight": 2}

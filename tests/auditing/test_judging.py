@@ -143,3 +143,60 @@ def test_judging_again_refuses_other_column_roles():
 )
 def test_error_rates(scenario, result, least, most):
     assert least <= shares(scenario, trials=200)[result] <= most
+
+
+@pytest.mark.parametrize("shift", [0.1, 0.3])
+def test_a_large_bias_is_not_mapped_out_of_balance(shift):
+    rng = np.random.default_rng(0)
+    group, risk = np.repeat([0, 1], 5000), rng.uniform(0.2, 0.4, 10_000)
+    table = {"g": group, "y": rng.random(10_000) < risk, "s": risk + shift * group}
+    result = ff.audit(table, groups="g", score="s", outcome="y", policy=policy_of("balance"))
+    assert result.verdict.checks[0].pair.estimate == pytest.approx(shift, abs=0.01)
+
+
+@pytest.mark.parametrize(("step", "scale"), [(0.25, 1), (0.5, 1), (None, 1), (None, 100)])
+def test_scores_that_differ_inside_a_band_are_not_taken_for_miscalibration(step, scale):
+    rng = np.random.default_rng(0)
+    risk = np.concatenate([rng.beta(2, 4, 100_000), rng.beta(4, 2, 100_000)])
+    table = {"g": np.repeat([0, 1], 100_000), "y": rng.random(200_000) < risk, "s": scale * risk}
+    policy = policy_of("calibration", max_gap=0.02)
+    result = ff.audit(table, groups="g", score="s", outcome="y", score_step=step, policy=policy)
+    assert result.verdict.result == "pass"
+
+
+def thin_and_weighted(times=1.0, **keywords):
+    table = pd.DataFrame({"g": list("aabb"), "job": list("xyxy"), "w": [1, 1, 10, 10]})
+    table = table.assign(n=150 * times, k=[0, 0, times, 0])
+    return ff.audit(table, **SELECTED, weight="w", policy=policy_of(), **keywords).verdict
+
+
+def test_strata_keep_the_allowance_for_an_unseen_heavy_person():
+    assert thin_and_weighted().result == thin_and_weighted(within="job").result == "inconclusive"
+
+
+def test_the_people_asked_for_allow_for_weights():
+    more = max(n.more_people for n in thin_and_weighted().checks[0].needed)
+    assert thin_and_weighted(1 + 1.1 * more / 300).result == "pass"
+    assert thin_and_weighted(1 + 0.7 * more / 300).result == "inconclusive"
+
+
+def test_a_pass_within_strata_cannot_rest_on_the_few_who_have_one():
+    rows = [
+        ("a", "x", 3e3, 1500),
+        ("b", "x", 3e3, 1500),
+        ("a", None, 3e4, 27e3),
+        ("b", None, 3e4, 3e3),
+    ]
+    table = pd.DataFrame(rows, columns=["g", "job", "n", "k"])
+    assert (
+        ff.audit(table, **SELECTED, within="job", policy=policy_of()).verdict.result
+        == "inconclusive"
+    )
+
+
+def test_a_large_group_that_is_all_left_out_is_not_exempt_as_small():
+    table = fourfold_table(a=[1500] * 4, b=[1500] * 4, c=[1500] * 4)
+    table["d"] = table.d.where(table.g != "c")
+    with pytest.warns(ff.AuditWarning, match="100.0% of c"):
+        result = ff.audit(table, **COUNTED, policy=policy_of(top={"min_group_size": 30}))
+    assert (result.verdict.result, result.verdict.exempt) == ("inconclusive", ())

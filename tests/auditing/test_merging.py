@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,9 @@ def test_the_same_audit_twice_is_a_warning():
     part = ff.audit(scored_people(100), **KEYWORDS)
     with pytest.warns(ff.AuditWarning, match="given twice"):
         ff.merge([part, part])
+
+
+@pytest.mark.parametrize("audits", ["audit.json", Path("audit.json"), [{}, {}], ["audit.json"]])
+def test_anything_but_two_audits_is_refused(audits):
+    with pytest.raises(ff.InputError, match="two audits or more"):
+        ff.merge(audits)

@@ -103,4 +103,12 @@ def test_forty_groups_fit_eighty_columns(detailed):
     text = text_of(audit_sections(result.document, detailed))
     assert max(map(len, text.splitlines())) <= 80
     assert "…" not in text
-    assert not {"nan", "none", "fair", "unbiased", "compliant"} & set(text.lower().split())
+    assert not {"nan", "nan%", "None", "fair", "unbiased", "compliant"} & set(text.split())
+
+
+def test_a_tie_at_the_top_is_not_described_as_selected():
+    table = {"g": list("ab" * 50), "s": [5, 5, 5, 3] * 25}
+    assert "means s > 5" in prose(repr(ff.audit(table, groups="g", score="s", top=0.1)))
+    text = prose(repr(ff.hiring(table, groups="g", score="s")))
+    assert "means s > 5" in text
+    assert "impact ratios are undefined" in text

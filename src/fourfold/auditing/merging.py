@@ -1,5 +1,6 @@
 """Tallies add: audits of separate days or sites into one."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.auditing.assembly import assemble
-from fourfold.auditing.result import AuditResult
+from fourfold.auditing.result import AuditResult, read_audit
 from fourfold.auditing.workflow import announced
 from fourfold.diagnostics.entry_points import diagnose
 from fourfold.errors import InputError, listing
@@ -30,10 +31,10 @@ def merge(
     They must share their settings, and a continuous score needs one `score_step`. Diagnostics
     that need rows are not carried over. `policy` defaults to the one that the audits share.
     """
-    given = [audits] if isinstance(audits, str) else list(audits)
-    results = [a if isinstance(a, AuditResult) else AuditResult.read(a) for a in given]
-    if len(results) < 2:
+    given = list(audits) if isinstance(audits, Iterable) and not isinstance(audits, str) else []
+    if len(given) < 2 or not all(isinstance(a, AuditResult | str | os.PathLike) for a in given):
         raise InputError("Merging needs two audits or more. Give a list of results or paths.")
+    results = [a if isinstance(a, AuditResult) else read_audit(a) for a in given]
     documents = [result.document for result in results]
     first, spec = documents[0], documents[0].settings
     for number, other in enumerate(documents[1:], start=2):

@@ -144,14 +144,6 @@ class AuditResult:
     def from_dict(cls, document: Mapping[str, Any], source: str = "The document") -> Self:
         return cls(stored(AuditDocument, document, source))
 
-    @classmethod
-    def read(cls, path: PathLike) -> Self:
-        """Open a saved audit. `fourfold.load` opens any of Fourfold's documents."""
-        document = read_json(path)
-        if document.get("kind") != "audit":
-            raise InputError(f"{path} is not a saved audit. Give a file written by `--json`.")
-        return cls(stored(AuditDocument, document, str(path)), (Path(path),))
-
     def to_markdown(self, *, detailed: bool = False) -> str:
         return markdown_of(audit_sections(self.document, detailed))
 
@@ -188,3 +180,10 @@ class AuditResult:
         from fourfold.views.report.page import audit_body
 
         return audit_body(self.document)
+
+
+def read_audit(path: PathLike) -> AuditResult:
+    document = read_json(path)
+    if document.get("kind") != "audit":
+        raise InputError(f"{path} is not a saved audit. Give a file written by `--json`.")
+    return AuditResult(stored(AuditDocument, document, str(path)), (Path(path),))

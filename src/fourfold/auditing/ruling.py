@@ -22,7 +22,7 @@ _CANCELLING = (
     "The gap differs clearly between {}, and in some it is beyond the limit, which an average "
     "would hide. Look at them one by one."
 )
-_APART = "These groups are mostly in different {}, so few of their people can be compared."
+_APART = "Too many of these people are in different {}, or in none, to be compared."
 
 Place = tuple[int, int]  # a measure, and a pair
 
@@ -55,7 +55,7 @@ def rule_on(contest: Contest, number: int, policy: Policy, comparisons: int) -> 
         critical_value(policy.confidence),
         critical_value(policy.confidence, comparisons),
     )
-    exempt = contest.slicing.sizes < policy.min_group_size
+    exempt = contest.slicing.headcount < policy.min_group_size
     ruling = _ruling(contest, ~exempt[contest.first] & ~exempt[contest.second], plain, corrected)
     check, failed = policy.check[number], ruling.result == "fail"
     return CheckResult(

@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
+
 from fourfold.auditing.assembly import assemble
 from fourfold.auditing.result import AuditResult
 from fourfold.diagnostics.entry_points import diagnose
@@ -125,9 +127,9 @@ def hiring(
         exclude_below: A group with less than this share of the people is listed, but left out of
             the impact ratios. The law allows up to 0.02.
     """
-    if not isinstance(exclude_below, int | float) or not 0 <= exclude_below < 0.5:
+    if not isinstance(exclude_below, int | float | np.floating) or not 0 <= exclude_below < 0.5:
         raise InputError(f"`exclude_below` is {exclude_below!r}. Give a share, such as 0.02.")
-    return _run(data, keywords, policy, progress, exclude_below)
+    return _run(data, keywords, policy, progress, float(exclude_below))
 
 
 def spec_for(keywords: Mapping[str, Any], policy: Policy | None) -> Spec:

@@ -20,7 +20,9 @@ def judge_command(
     audit
         A document written by --json.
     """
-    result = ff.AuditResult.read(audit)
+    from fourfold.auditing.result import read_audit
+
+    result = read_audit(audit)
     result = result if policy is None else result.judge(policy)
     check_audit_outputs(output, [audit, policy], judged=result.verdict is not None)
     return deliver(result, output, [audit, policy])

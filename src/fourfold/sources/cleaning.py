@@ -122,7 +122,8 @@ def _scale(cells: Cells, spec: Spec, at_median: bool) -> tuple[ScoreScale, dict[
     edge, histogram = cells.frame["edge"].to_numpy(dtype=float), cells.histogram
     blank = np.isnan(edge)
     if histogram is None or blank.all():
-        raise InputError(f"Column {spec.score!r} is blank in every row. Name another as `score`.")
+        rows = "every row" if spec.weight is None else "every row with a weight above 0"
+        raise InputError(f"Column {spec.score!r} is blank in {rows}. Name another as `score`.")
     cuts = np.unique(edge[~blank])
     axes: dict[Axis, Codes] = {"score": np.where(blank, -1, np.searchsorted(cuts, edge))}
     threshold = find_threshold(histogram, spec, at_median)
@@ -146,14 +147,14 @@ def _scale(cells: Cells, spec: Spec, at_median: bool) -> tuple[ScoreScale, dict[
 
 def _left_out(frame: pd.DataFrame, axes: dict[Axis, Codes], spec: Spec) -> Codes:
     reasons = {}
-    if spec.decision is not None:
-        reasons["blank decision"] = axes["decision"] < 0
-    elif spec.score is not None and spec.selected_count is None:
-        reasons["blank score"] = axes["score"] < 0
     if spec.weight is not None:
         weighs = frame["weighs"].astype("boolean")
         reasons["blank weight"] = weighs.isna().to_numpy()
         reasons["zero weight"] = ~weighs.to_numpy(dtype=bool, na_value=True)
+    if spec.decision is not None:
+        reasons["blank decision"] = axes["decision"] < 0
+    elif spec.score is not None and spec.selected_count is None:
+        reasons["blank score"] = axes["score"] < 0
     left_out = np.full(len(frame), -1)
     for reason, applies in reversed(reasons.items()):
         left_out[applies] = REASONS.index(reason)

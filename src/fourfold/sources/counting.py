@@ -49,6 +49,9 @@ def count_cells(table: Table, spec: Spec, at_median: bool) -> Cells:
     roles = role_expressions(table, spec)
     if spec.lower_selects:
         roles["score"] = roles["score"] * -1.0 + 0.0
+    if spec.score is not None and spec.weight is not None:
+        # People who are left out for their weight must not move the median or the `top` cut.
+        roles["score"] = nw.when(roles["weight"] > 0).then(roles["score"])
     frame = table.frame.select(**roles)
     keys = [role for role in roles if role not in ("score", "count", "selected_count", "weight")]
     if spec.count is not None:
@@ -141,7 +144,7 @@ def _terms(people: nw.Expr | None, spec: Spec, binned: bool) -> dict[str, nw.Exp
 
 def _measures(cells: pd.DataFrame, part: str) -> pd.DataFrame:
     """Give one part's sums their plain names. Without weights, each person weighs 1."""
-    columns: dict[str, Any] = {name: cells[name].array for name in cells}
+    columns: dict[str, Any] = {name: cells[name].array for name in cells.columns}
     fallback = cells["rows"].to_numpy(dtype=float)
     for name in MEASURES:
         if name + part in columns:
@@ -150,7 +153,7 @@ def _measures(cells: pd.DataFrame, part: str) -> pd.DataFrame:
             columns[name] = np.zeros(len(cells)) if name.startswith("score") else fallback
     if not part:
         return pd.DataFrame(columns, copy=False)
-    return pd.DataFrame({**columns, "decision": int(part)}).loc[columns["people"] > 0]
+    return pd.DataFrame({**columns, "decision": int(part)}).query("people > 0")
 
 
 def _checks(spec: Spec, score: str) -> dict[str, nw.Expr]:

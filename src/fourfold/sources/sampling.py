@@ -1,5 +1,7 @@
 """People one by one: all of them, or a seeded sample that ignores the order of the rows."""
 
+from typing import Any
+
 import narwhals as nw
 import numpy as np
 import pandas as pd
@@ -164,5 +166,5 @@ def _shuffled(frame: pd.DataFrame, copies: Floats, spec: Spec) -> tuple[Codes, C
     return rows[order], np.unique(by_id[order], return_inverse=True)[1]
 
 
-def _mixed(hashes: Hashes, seed: int) -> Hashes:
+def _mixed(hashes: NDArray[Any], seed: int) -> Hashes:
     return pd.util.hash_array(hashes ^ pd.util.hash_array(np.array([seed + 1], dtype=np.uint64)))

@@ -7,11 +7,12 @@ import numpy as np
 from fourfold.stats.comparisons import difference_interval
 from fourfold.stats.measures import Measure
 from fourfold.stats.proportions import critical_value
-from fourfold.stats.strata import chi_square_p_value, standardise
+from fourfold.stats.strata import chi_square_p_value
 from fourfold.stats.tolerance import Tolerance, excess
 from fourfold.tally import Codes, Flags, Floats
 
-# A pass within strata needs this share of one group's people to have counterparts in the other.
+# A pass within strata needs this share of one group's people to have counterparts in the other,
+# and this share of both to have a stratum at all.
 LEAST_OVERLAP = 0.8
 _CELLS_AT_ONCE = 100_000
 
@@ -60,11 +61,12 @@ def _stand(
     confidence: float,
     comparisons: int,
 ) -> Standing:
-    cancelling = apart = np.zeros(len(first), dtype=bool)
+    cancelling = np.zeros(len(first), dtype=bool)
+    apart = np.minimum(measure.placed[first], measure.placed[second]) < LEAST_OVERLAP
     if measure.stratified:
         each_a, each_b = measure.rate[first], measure.rate[second]
-        both = standardise(each_a, each_b, measure.pooled)
-        a, b, apart = both.a, both.b, both.overlap < LEAST_OVERLAP
+        both = measure.standardised(first, second)
+        a, b, apart = both.a, both.b, apart | (both.overlap < LEAST_OVERLAP)
         z = critical_value(confidence, comparisons * len(measure.pooled))
         low, high = difference_interval(each_a, each_b, z)
         stands_out = ((low > 0) | (high < 0)) & (excess(tolerance, each_a, each_b) > 0)

@@ -8,8 +8,8 @@ from fourfold.definitions import BLANK, MetricName
 from fourfold.stats.curves import by_band, rate_of, score_bands
 from fourfold.stats.proportions import Proportion, divide
 from fourfold.stats.rates import group_rates, hidden_outcomes, hits_and_misses
-from fourfold.stats.strata import standardise
-from fourfold.tally import Codes, Flags, Floats, Slicing, Tally
+from fourfold.stats.strata import Standardised, standardise
+from fourfold.tally import Axis, Codes, Flags, Floats, Slicing, Sums, Tally
 
 # A score from 0 to 1 is read as a probability if it is this near its outcome rates on average.
 PROBABILITY_WITHIN = 0.1
@@ -26,6 +26,8 @@ class Measure:
     hits: Floats | None  # by group; None for a mean
     total: Floats
     undefined: dict[int, str]  # by group
+    placed: Floats  # the share of each group with the stratum and score that this needs
+    whole: Proportion | None = None  # each group's rate over all strata
 
     @property
     def stratified(self) -> bool:
@@ -35,8 +37,16 @@ class Measure:
         """The two sides of each pair of groups, standardised over the strata that they share."""
         if not self.stratified:
             return self.rate[first, 0], self.rate[second, 0]
-        both = standardise(self.rate[first], self.rate[second], self.pooled)
+        both = self.standardised(first, second)
         return both.a, both.b
+
+    def standardised(self, first: Codes, second: Codes) -> Standardised:
+        both = standardise(self.rate[first], self.rate[second], self.pooled)
+        if self.whole is None:
+            return both
+        # One more heavy person in the whole group, not one more in every stratum.
+        a, b = both.a.as_unsure_as(self.whole[first]), both.b.as_unsure_as(self.whole[second])
+        return replace(both, a=a, b=b)
 
 
 def rate_measure(slicing: Slicing, metric: MetricName) -> Measure:
@@ -48,28 +58,71 @@ def rate_measure(slicing: Slicing, metric: MetricName) -> Measure:
         cells = slicing.sums("stratum", "decision", "outcome")[:, :BLANK]
         rate = rate_of(cells, metric, slicing.tally).without(undefined)
         hits, misses = hits_and_misses(cells, metric)
+    return _measure(metric, rate, hits, misses, reasons, slicing, _placed(slicing))
+
+
+def _measure(
+    name: str,
+    rate: Proportion,
+    hits: Sums,
+    misses: Sums,
+    reasons: dict[int, str],
+    slicing: Slicing,
+    placed: Floats,
+) -> Measure:
     total = hits.weight + misses.weight
-    return Measure(
-        metric, rate, total.sum(axis=0), hits.weight.sum(axis=1), total.sum(axis=1), reasons
-    )
+    whole = Proportion.of(hits.sum(1), misses.sum(1), slicing.tally.largest_weight)
+    counts = hits.weight.sum(axis=1), total.sum(axis=1)
+    return Measure(name, rate, total.sum(axis=0), *counts, reasons, placed, whole)
+
+
+def _placed(slicing: Slicing, *needed: Axis) -> Floats:
+    tally = slicing.tally
+    known = np.ones(len(tally.people))
+    for axis in (*needed, "stratum"):
+        known *= tally.axes.get(axis, 0) != BLANK
+    return divide(slicing.total(tally.people * known), slicing.sizes)
 
 
 def calibration_measure(slicing: Slicing) -> Measure:
-    """The outcome rate in each band of the score, crossed with any strata."""
+    """The outcome rate in each band of the score, crossed with any strata.
+
+    Groups' scores differ even inside a band, so each rate is moved by what that difference
+    alone would lead one to expect.
+    """
     tally = slicing.tally
     bands = _comparison_bands(tally)
     width = int(bands[-1]) + 1
     band = np.append(bands, BLANK)[tally.axes["score"]]
     stratum = tally.axes.get("stratum", np.zeros_like(band))
     crossed = np.where((band >= 0) & (stratum >= 0), stratum * width + band, BLANK)
-    cells = _in_strata(slicing, crossed).sums("stratum", "outcome")[:, :BLANK]
+    split = _in_strata(slicing, crossed)
+    cells = split.sums("stratum", "outcome")[:, :BLANK]
     hits, misses = cells[..., 1], cells[..., 0]
     total = hits.weight + misses.weight
+    expected = split.total(_expected(tally, bands), "stratum", "outcome")[:, :BLANK, :BLANK].sum(2)
+    shift = divide(expected.sum(axis=0), total.sum(axis=0)) - divide(expected, total)
+    observed = Proportion.of(hits, misses, tally.largest_weight)
     reasons = _reasons(slicing, total.sum(axis=1), "nobody has a score and a known outcome")
-    rate = Proportion.of(hits, misses, tally.largest_weight).without(_among(reasons, slicing))
-    return Measure(
-        "calibration", rate, total.sum(axis=0), hits.weight.sum(axis=1), total.sum(axis=1), reasons
+    rate = Proportion.plain(np.clip(observed.value + shift, 0, 1), observed.size)
+    rate = rate.as_unsure_as(observed).without(_among(reasons, slicing))
+    return _measure("calibration", rate, hits, misses, reasons, slicing, _placed(slicing, "score"))
+
+
+def _expected(tally: Tally, bands: Codes) -> Floats:
+    """Each cell's weight of positive outcomes, to judge by its scores alone."""
+    if is_probability(tally):
+        return tally.score_sum
+    weight, scores = (
+        by_band(tally.slice().total(values, "score", "outcome"), bands)[0, :, :BLANK]
+        for values in (tally.weight, tally.score_sum)
     )
+    total = weight.sum(axis=1)
+    if not (held := total > 0).any():
+        return np.zeros(len(tally.weight))
+    means, rates = scores.sum(axis=1)[held] / total[held], weight[held, 1] / total[held]
+    order, own = np.argsort(means), np.nan_to_num(divide(tally.score_sum, tally.weight))
+    return np.asarray(tally.weight * np.interp(own, means[order], rates[order]))
 
 
 def balance_measure(slicing: Slicing, outcome: int) -> Measure:
@@ -107,21 +160,31 @@ def balance_measure(slicing: Slicing, outcome: int) -> Measure:
         None,
         cells.weight.sum(axis=1),
         reasons,
+        _placed(slicing, "score"),
     )
 
 
 def is_probability(tally: Tally) -> bool:
-    """Whether the score lies from 0 to 1 and stays near the outcome rate that it would claim."""
+    """Whether the score lies from 0 to 1, and is near the outcome rate that it would claim.
+
+    It is enough that this holds in one large group: otherwise a strong bias against another
+    would itself make the score count as no probability, and be mapped away.
+    """
     scale = tally.scale
     if scale is None or scale.lower_selects or scale.lowest < 0 or scale.highest > 1:
         return False
-    everyone, bands = tally.slice(), score_bands(tally, 5)
-    weight, claimed = (
-        by_band(everyone.total(values, "score", "outcome"), bands)[0, :, :BLANK]
-        for values in (tally.weight, tally.score_sum)
-    )
-    error = np.abs(claimed.sum(axis=1) - weight[:, 1]).sum()
-    return bool(error <= PROBABILITY_WITHIN * weight.sum())
+    bands, least = score_bands(tally, 5), 0.1 * tally.weight[tally.axes["outcome"] >= 0].sum()
+    for attributes in ((), *([name] for name in tally.groups)):
+        slicing = tally.slice(attributes)
+        weight, claimed = (
+            by_band(slicing.total(values, "score", "outcome"), bands)[..., :BLANK]
+            for values in (tally.weight, tally.score_sum)
+        )
+        error = np.abs(claimed.sum(axis=2) - weight[..., 1]).sum(axis=1)
+        total, rarer = weight.sum(axis=(1, 2)), weight.sum(axis=1).min(axis=1)
+        if ((error <= np.minimum(PROBABILITY_WITHIN * total, rarer / 2)) & (total >= least)).any():
+            return True
+    return False
 
 
 def _comparison_bands(tally: Tally) -> Codes:

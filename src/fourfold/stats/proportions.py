@@ -86,6 +86,17 @@ class Proportion:
     def without(self, undefined: Flags) -> "Proportion":
         return self.map(lambda values: np.where(undefined, np.nan, values))
 
+    def as_unsure_as(self, other: "Proportion") -> "Proportion":
+        """This rate, with extremes as far from it as the other's are from the other."""
+
+        def moved(extreme: Proportion) -> Proportion:
+            value = np.clip(self.value + extreme.value - other.value, 0, 1)
+            return Proportion(value, self.size * extreme.size / other.size)
+
+        return replace(
+            self, extremes=other.extremes and (moved(other.lowered), moved(other.raised))
+        )
+
     def complement(self) -> "Proportion":
         extremes = self.extremes and (self.raised.complement(), self.lowered.complement())
         return Proportion(1 - self.value, self.size, extremes)

@@ -47,6 +47,7 @@ class GroupRates:
     hits: Sums
     misses: Sums
     hidden: Flags  # as from `hidden_outcomes`
+    emptied: Flags  # groups whose people are all left out
 
     def of(self, metric: MetricName) -> Proportion:
         return self.rate[:, self.metrics.index(metric)]
@@ -55,6 +56,8 @@ class GroupRates:
         """Why a rate is undefined, or None if it is not."""
         if not np.isnan(self.rate.value[group, column]):
             return None
+        if self.emptied[group]:
+            return "everybody is left out"
         metric = METRICS[self.metrics[column]]
         if metric.needs_outcome and self.hidden[group].any():
             side = "selected" if self.hidden[group, 0] else "not selected"
@@ -86,7 +89,8 @@ def group_rates(slicing: Slicing, metrics: Sequence[MetricName] | None = None) -
     needs_outcome = np.array([METRICS[name].needs_outcome for name in metrics], dtype=bool)
     reads_side = sides.sum(axis=(0, 2))[:BLANK] * needs_outcome
     rate = Proportion.of(hits, misses, slicing.tally.largest_weight)
-    return GroupRates(metrics, rate.without(hidden @ reads_side > 0), hits, misses, hidden)
+    rate = rate.without(hidden @ reads_side > 0)
+    return GroupRates(metrics, rate, hits, misses, hidden, cells.people.sum(axis=1) == 0)
 
 
 def reference_index(slicing: Slicing, spec: Spec) -> int:

@@ -80,4 +80,12 @@ def size_to_settle(
 
 
 def _at_least(rate: Proportion, size: Floats) -> Proportion:
-    return Proportion(rate.value, np.maximum(rate.size, size))
+    growth = np.maximum(size / rate.size, 1)
+
+    def grown(extreme: Proportion) -> Proportion:
+        """One more heavy person matters less as the group grows."""
+        value = rate.value + (extreme.value - rate.value) / growth
+        return Proportion(value, extreme.size * growth)
+
+    extremes = rate.extremes and (grown(rate.lowered), grown(rate.raised))
+    return Proportion(rate.value, rate.size * growth, extremes)

@@ -57,6 +57,8 @@ def warnings_on(
     yield from _one_sided(everyone, spec)
     yield from _turned_round(everyone, spec, scores, critical_value(confidence))
     yield from _uneven_outcomes(everyone)
+    yield from _many_left_out(everything)
+    yield from _coarse_bins(everyone.slicing.tally, spec)
     yield from _placeholders(everyone.slicing.tally)
     reversed_gaps = [
         f"the {METRICS[row.metric].title} of {wording.group_name(row.group)} against "
@@ -77,11 +79,11 @@ def _one_sided(everyone: Compared, spec: Spec) -> Iterator[str]:
         return
     rate = everyone.rates.of("selection_rate").value[0]
     if rate in (0, 1):
-        advice = (
-            "Check `threshold` against the score's range." if spec.threshold is not None else ""
-        )
+        scale, advice = everyone.slicing.tally.scale, ""
         if spec.top is not None:
             advice = "`top` is rounded down, and leaves out a tie that would overflow it."
+        elif spec.threshold is not None and scale is not None:
+            advice = f"The scores run from {scale.lowest:g} to {scale.highest:g}."
         who = "Everybody" if rate else "Nobody"
         yield f"{who} is selected, so the decisions cannot differ between groups. {advice}".strip()
 
@@ -123,6 +125,31 @@ def _uneven_outcomes(everyone: Compared) -> Iterator[str]:
         yield f"{shares}, so the rates that need both sides, such as TPR and FPR, are undefined."
     elif max(low, -high) > 0.02:
         yield f"{shares}. Base rates and error rates count only those, and so are skewed."
+
+
+def _many_left_out(everything: list[Compared]) -> Iterator[str]:
+    depleted = [
+        f"{wording.percent(1 - used / everybody)} of {wording.group_name(group)}"
+        for c in everything
+        if len(c.slicing.attributes) == 1
+        for group, used, everybody in zip(
+            c.slicing.groups, c.sizes, c.slicing.headcount, strict=True
+        )
+        if used < 0.8 * everybody
+    ]
+    if depleted:
+        yield (
+            f"Many people are left out: {wording.series(depleted, 4)}. The figures, and any "
+            "verdict, describe only the rest."
+        )
+
+
+def _coarse_bins(tally: Tally, spec: Spec) -> Iterator[str]:
+    if spec.score_step is not None and spec.outcome is not None and tally.size("score") < 10:
+        yield (
+            f"`score_step` leaves only {tally.size('score')} bins, which blurs the AUC, "
+            "calibration and balance. Give a smaller step, unless the score has no other values."
+        )
 
 
 def _placeholders(tally: Tally) -> Iterator[str]:

@@ -43,14 +43,17 @@ def hiring_section(document: AuditDocument) -> Section | None:
 
 def _summary(document: AuditDocument) -> str:
     under = [row for row in document.impact if row.ratio is not None and row.ratio < FOUR_FIFTHS]
+    if undefined := next((row.undefined for row in document.impact if row.undefined), None):
+        undefined = f"Some impact ratios are undefined: {undefined}."
     if not under:
-        return "No impact ratio is under four-fifths."
+        return undefined or "No impact ratio is under four-fifths."
     clear = [row for row in under if row.high is not None and row.high < FOUR_FIFTHS]
 
     def names(rows: Sequence[Impact]) -> str:
         return wording.series((wording.group_name(row.group) for row in rows), 6)
 
     return join(
+        undefined or "",
         f"The impact ratio is under four-fifths for {names(under)}.",
         f"Its whole interval is under it for {names(clear)}."
         if clear

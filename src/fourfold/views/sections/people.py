@@ -43,9 +43,13 @@ def pairing(document: AuditDocument) -> str:
     if spec.decision is not None:
         rule = f"{spec.decision} = {' or '.join(tally.answers['decision'][1][:4]) or 'yes'}"
     elif tally.scale and tally.scale.threshold is not None:
-        rule = (
-            f"{spec.score} {'≤' if spec.lower_selects else '≥'} {score_text(tally.scale.threshold)}"
-        )
+        scale, lower = tally.scale, spec.lower_selects
+        rule = f"{spec.score} {'≤' if lower else '≥'} {score_text(tally.scale.threshold)}"
+        passed = document.hiring.median if document.hiring else None
+        if spec.top is not None and not scale.lowest <= tally.scale.threshold <= scale.highest:
+            passed = scale.lowest if lower else scale.highest
+        if passed is not None:
+            rule = f"{spec.score} {'<' if lower else '>'} {score_text(passed)}"
         if spec.top is not None:
             rule += f" (the top {100 * spec.top:g}%)"
     harm = ", which harms the person" * spec.adverse

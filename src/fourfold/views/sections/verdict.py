@@ -7,6 +7,7 @@ from fourfold.definitions import measure_title
 from fourfold.policy import Check
 from fourfold.records.document import AuditDocument
 from fourfold.records.verdict import CheckResult, Pair, Side
+from fourfold.stats.measures import is_probability
 from fourfold.tally import Group
 from fourfold.views.blocks import Block, Bullets, Paragraph, Section
 from fourfold.views.sections.phrases import join
@@ -63,7 +64,12 @@ def check_heading(document: AuditDocument, result: CheckResult) -> str:
 
 
 def check_sentences(document: AuditDocument, result: CheckResult) -> str:
-    return join(_pair_sentence(document, result, result.pair) if result.pair else "", result.reason)
+    mapped = result.definition == "balance" and not is_probability(document.tally)
+    return join(
+        "The score is no probability, so it is first mapped to its pooled outcome rate." * mapped,
+        _pair_sentence(document, result, result.pair) if result.pair else "",
+        result.reason,
+    )
 
 
 def _pair_sentence(document: AuditDocument, result: CheckResult, pair: Pair) -> str:
