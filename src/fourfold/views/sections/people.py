@@ -39,7 +39,7 @@ def pairing(document: AuditDocument) -> str:
             if spec.outcome
             else ""
         )
-    rule = f"counted in {spec.selected_count}"
+    rule = f"counted in the column “{spec.selected_count}”"
     if spec.decision is not None:
         rule = f"{spec.decision} = {' or '.join(tally.answers['decision'][1][:4]) or 'yes'}"
     elif tally.scale and tally.scale.threshold is not None:
