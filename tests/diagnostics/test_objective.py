@@ -48,3 +48,10 @@ def test_a_group_served_worse_than_by_a_guess_needs_no_score(counted, entry):
     diagnosis = diagnosed(table, groups="g", decision="d", outcome="y", count="n")
     assert diagnosis.evidence.fits[1].symptoms == ("worse_than_guess", "less_informed")
     assert "50.0%, where a constant guess gets 80.0%" in entry(diagnosis, "objective").summary
+
+
+def test_two_people_both_decided_wrongly_are_no_finding(counted, entry):
+    large = [("a", 1, 1, 800), ("a", 0, 0, 800), ("a", 1, 0, 200), ("a", 0, 1, 200)]
+    table = counted("g d y", *large, ("b", 1, 0, 1), ("b", 0, 1, 1))
+    diagnosis = diagnosed(table, groups="g", decision="d", outcome="y", count="n")
+    assert entry(diagnosis, "objective").status == "not_found"

@@ -25,6 +25,8 @@ from fourfold.tally import Flags, Floats, ScoreScale, Slicing, Sums, Tally
 from fourfold.wording import group_name, percent, points
 
 SMALLEST_INFORMEDNESS = 0.1
+# With fewer positives or negatives, two rates' limits combine into far too narrow an interval.
+FEWEST_ON_A_SIDE = 10
 THRESHOLDS_TRIED = 50
 _SYMPTOMS: tuple[Symptom, ...] = ("worse_than_guess", "less_informed", "wrong_threshold")
 
@@ -149,7 +151,8 @@ def _fits(
     errors, right = rates.misses[:, column], rates.hits[:, column]
     over = _over_constant(attribute.cells, tally, z)
     over = over.map(lambda values: np.where(np.isnan(accuracy.value), np.nan, values))
-    sides = Span.guarded(rates.rate[:, [rates.metrics.index(m) for m in ("tpr", "fpr")]], z)
+    both = rates.rate[:, [rates.metrics.index(m) for m in ("tpr", "fpr")]]
+    sides = Span.guarded(both.without(both.size < FEWEST_ON_A_SIDE), z)
     informed = sides[:, 0] - sides[:, 1]
     informed_gap = informed - informed[attribute.reference]
     less_informed = informed_gap.high < -SMALLEST_INFORMEDNESS
