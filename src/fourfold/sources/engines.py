@@ -137,7 +137,9 @@ class Spark(Engine):
         return f"regexp_replace({text}, {self.literal(pattern)}, {self.literal(by)})"
 
     def from_hex(self, digits: str) -> str:
-        return f"CAST(conv({digits}, 16, 10) AS BIGINT)"
+        # The random zero stops Spark from pushing a filter on the draw down to the scan, where it
+        # would copy each column's whole expression into every place that the draw names it.
+        return f"(CAST(conv({digits}, 16, 10) AS BIGINT) + CAST(0 * rand(0) AS BIGINT))"
 
 
 DUCKDB, SPARK = DuckDB(), Spark()

@@ -117,7 +117,7 @@ def _scannable(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
             return column
         types = frozenset(map(type, column.to_numpy())) - {type(None)}
         with suppress(KeyError, OverflowError, TypeError):  # mixed, or too large for 64 bits
-            return pd.Series(pd.array(column.to_numpy(), dtype=_PLAIN_TYPES[types]))
+            return pd.Series(column.to_numpy(), dtype=_PLAIN_TYPES[types])
     return _as_text(column, name)
 
 
