@@ -117,7 +117,8 @@ class Spark(Engine):
         return self.fetch(self.select(native, columns))
 
     def fetch(self, native: Any) -> pd.DataFrame:
-        return _frame(native.collect(), native.columns, [dtype for _, dtype in native.dtypes])
+        types = [dtype for _, dtype in native.dtypes]
+        return _frame(native.collect(), native.columns, types).infer_objects()
 
     def stream(self, native: Any, rows: int, connection: Connection) -> Iterator[pd.DataFrame]:
         types = [dtype for _, dtype in native.dtypes]
@@ -137,9 +138,7 @@ class Spark(Engine):
         return f"regexp_replace({text}, {self.literal(pattern)}, {self.literal(by)})"
 
     def from_hex(self, digits: str) -> str:
-        # The random zero stops Spark from pushing a filter on the draw down to the scan, where it
-        # would copy each column's whole expression into every place that the draw names it.
-        return f"(CAST(conv({digits}, 16, 10) AS BIGINT) + CAST(0 * rand(0) AS BIGINT))"
+        return f"CAST(conv({digits}, 16, 10) AS BIGINT)"
 
 
 DUCKDB, SPARK = DuckDB(), Spark()
