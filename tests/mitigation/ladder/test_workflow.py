@@ -67,12 +67,18 @@ def test_every_figure_is_that_of_the_certifying_rows(data, modelled):
         kept = (constant - errors) / (constant - errors_before)
         assert measured.benefit_kept.value == pytest.approx(kept)
         gained = pd.Series(after > before).groupby(held_out.group).mean()
-        assert [gain.gain for gain in measured.gains] == pytest.approx(gained.tolist())
-        [effect] = [e for e in measured.effects if e.definition == "equal_opportunity"]
+        assert modelled.gains.query("remedy == @option.name").gain.tolist() == pytest.approx(
+            gained.tolist()
+        )
+        effect = (
+            modelled.effects.set_index(["remedy", "definition"])
+            .loc[option.name]
+            .loc["equal_opportunity"]
+        )
         merit = (held_out.outcome == 1).to_numpy()
         assert not effect.chosen
-        assert effect.before.value == pytest.approx(gap_of(before[merit], held_out.group[merit]))
-        assert effect.after.value == pytest.approx(gap_of(after[merit], held_out.group[merit]))
+        assert effect.before == pytest.approx(gap_of(before[merit], held_out.group[merit]))
+        assert effect.after == pytest.approx(gap_of(after[merit], held_out.group[merit]))
     direct = ff.audit(held_out.assign(d=modelled.decide(held_out)), **ROLES, decision="d")
     pd.testing.assert_frame_equal(modelled.audit().rates, direct.rates)
     accuracy = direct.rates.query("metric == 'accuracy'").iloc[0]

@@ -55,7 +55,10 @@ def wants_more_people(option: Option, useful: bool) -> bool:
     if open_checks and all(_too_wide(c) and (by_noise or c.needed) for c in open_checks):
         kept = option.measured.benefit_kept
         return useful or (by_noise and kept.high is not None and kept.high > 0)
-    return useful and all(c.result == "inconclusive" and _could_pass(c) for c in open_checks)
+    return useful and all(
+        c.result == "inconclusive" and (_could_pass(c) or (by_noise and bool(c.needed)))
+        for c in open_checks
+    )
 
 
 def _too_wide(check: CheckResult) -> bool:
@@ -81,7 +84,7 @@ def too_thin(spec: Spec, strict: Policy, whole: Tally, options: Sequence[Option]
         assert option.measured is not None
         checks = [check for check in option.measured.verdict.checks if check.result != "pass"]
         growths.append(max((_growth(check, z) or assumed for check in checks), default=4.0))
-    needed = math.ceil(people * max(min(growths, default=assumed), 1.5))
+    needed = math.ceil(people * max(max(growths, default=assumed), 1.5))
     return Refusal(
         "too_thin",
         f"The data is too thin: {wording.people(people)} cannot show that any useful remedy meets "

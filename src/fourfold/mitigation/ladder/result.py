@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from fourfold import wording
 from fourfold.auditing.result import AuditResult
 from fourfold.errors import InputError, listing, suggestion
 from fourfold.files import PathLike, json_text, refuse_overwrite, write_text
@@ -16,6 +17,7 @@ from fourfold.mitigation.thresholds.rule import ThresholdRule
 from fourfold.records.base import stored
 from fourfold.records.ladder import (
     Cause,
+    Estimate,
     LadderDocument,
     Measured,
     Option,
@@ -69,6 +71,31 @@ class Ladder:
         first = ["remedy", "status", "verdict", "setting", "group_aware"]
         return table.reindex(columns=[*first, *figures, "reason"]).astype(
             dict.fromkeys(figures, float)
+        )
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each definition's widest gap with no change and under each remedy, chosen or not."""
+        return pd.DataFrame(
+            {
+                "remedy": option.name,
+                "definition": effect.definition,
+                "attribute": wording.attribute_name(effect.attribute),
+                "chosen": effect.chosen,
+                **_columns("before", effect.before),
+                **_columns("after", effect.after),
+            }
+            for option in self.document.options
+            for effect in (option.measured.effects if option.measured else ())
+        )
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        """The share of each group that gains, and that loses, the favourable decision."""
+        return pd.DataFrame(
+            {"remedy": option.name, **gain.model_dump(), "group": wording.group_name(gain.group)}
+            for option in self.document.options
+            for gain in (option.measured.gains if option.measured else ())
         )
 
     @property
@@ -163,10 +190,10 @@ def _row(option: Option) -> dict[str, object]:
     if (measured := option.measured) is not None:
         row["verdict"] = measured.verdict.result
         for name in _ESTIMATES:
-            estimate = getattr(measured, name)
-            row |= {
-                name: estimate.value,
-                f"{name}_low": estimate.low,
-                f"{name}_high": estimate.high,
-            }
+            row |= _columns(name, getattr(measured, name))
     return {"remedy": option.name, **row}
+
+
+def _columns(name: str, estimate: Estimate) -> dict[str, float]:
+    ends = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return {column: np.nan if value is None else value for column, value in ends.items()}
