@@ -11,6 +11,7 @@ from fourfold.sources.gathering import gather
 from fourfold.sources.tables import Wanted, batches, read_columns
 from fourfold.spec import Reading, Spec
 from tests.engines import DRAWN, case_columns, cells, check_cases, draws_of, spark  # noqa: F401
+from tests.samples import assert_alike
 
 # ruff: noqa: F811 (the imported fixture is used by name)
 
@@ -44,21 +45,6 @@ def test_a_word_that_java_takes_for_a_number_is_refused(spark):
 
 def test_the_draw_is_the_same_as_on_duckdb(spark):
     assert draws_of(on_spark(spark, DRAWN)) == draws_of(DRAWN)
-
-
-def assert_alike(found, expected):
-    """Documents that agree exactly, but for floats, which agree to 1e-9."""
-    if isinstance(expected, dict):
-        assert found.keys() == expected.keys()
-        for key in expected:
-            assert_alike(found[key], expected[key])
-    elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_alike(*pair)
-    elif isinstance(expected, float):
-        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9)
-    else:
-        assert found == expected
 
 
 def test_compas_repeated_200_times_gives_the_files_figures(data_dir, spark):

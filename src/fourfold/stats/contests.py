@@ -36,31 +36,11 @@ def stand(
     confidence: float,
     comparisons: int,
 ) -> Standing:
-    step = max(_CELLS_AT_ONCE // len(measure.pooled), 1)
-    parts = [
-        _stand(
-            measure,
-            first[at : at + step],
-            second[at : at + step],
-            tolerance,
-            confidence,
-            comparisons,
-        )
-        for at in range(0, max(len(first), 1), step)
-    ]
-    return Standing(
-        *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
-    )
-
-
-def _stand(
-    measure: Measure,
-    first: Codes,
-    second: Codes,
-    tolerance: Tolerance,
-    confidence: float,
-    comparisons: int,
-) -> Standing:
+    """Place each pair of groups `first[i]` and `second[i]`, a bounded number at a time."""
+    if len(first) > max(_CELLS_AT_ONCE // len(measure.pooled), 1):
+        halves = zip(np.array_split(first, 2), np.array_split(second, 2), strict=True)
+        one, other = (vars(stand(measure, *h, tolerance, confidence, comparisons)) for h in halves)
+        return Standing(**{name: np.concatenate([one[name], other[name]]) for name in one})
     cancelling = np.zeros(len(first), dtype=bool)
     apart = np.minimum(measure.placed[first], measure.placed[second]) < LEAST_OVERLAP
     if measure.stratified:
