@@ -13,14 +13,17 @@ from pathlib import Path
 from fourfold import limits
 from fourfold.errors import InputError
 from fourfold.sources import sheets, texts
+from fourfold.sources.body import Row, is_closing
 from fourfold.sources.engines import DUCKDB
 from fourfold.sources.numerals import UNTIDY
 from fourfold.sources.scans import Request, Scan, check_width
+from fourfold.sources.total_words import may_mean_everyone, mentions_total
 from fourfold.sources.workspace import Workspace
 
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # A file up to this size is searched whole for totals; a larger one, at both ends.
+# A table of counts is always searched whole, since one total in it stands for many people.
 _SEARCHED_WHOLE = 1 << 22
 # DuckDB sets about 50 kB a thread aside for every column, wanted or not.
 _WIDEST_IN_PLACE = 2_000
@@ -65,7 +68,7 @@ def _plain_file(path: Path, layout: _Layout, request: Request, workspace: Worksp
     if layout.lines_above or layout.encoding not in ("utf-8", "utf-8-sig"):
         encoding = texts.encoding_for(path, request.reading.encoding, whole=True)
         path = texts.copy_as_utf8(path, encoding, workspace.scratch_file(), layout.lines_above)
-    return None if _shows_extra_rows(path, request.wanted.counted) else path
+    return None if _shows_extra_rows(path, layout.delimiter, request.wanted.counted) else path
 
 
 def _in_place(
@@ -122,9 +125,9 @@ def _layout_of(path: Path, request: Request) -> _Layout:
     return _Layout(encoding, delimiter, header.names, header.index + skipped, start, spaced)
 
 
-def _shows_extra_rows(path: Path, counted: bool) -> bool:
+def _shows_extra_rows(path: Path, delimiter: str, counted: bool) -> bool:
     """Look for signs of totals, footnotes or a second header, which DuckDB would take as people."""
-    is_small = path.stat().st_size <= _SEARCHED_WHOLE
+    is_small = counted or path.stat().st_size <= _SEARCHED_WHOLE
     with texts.opened(path) as file:
         header = file.readline(limits.LINE_BYTES).removeprefix(codecs.BOM_UTF8).strip().lower()
         if b"\r" in header:  # lines end as on old Macs, so this was more than the header
@@ -137,15 +140,19 @@ def _shows_extra_rows(path: Path, counted: bool) -> bool:
             if is_small and _holds(last[-len(block) - len(header) - 16 :], header, counted):
                 return True
     is_footnoted = re.search(rb"\n[,;\t| \r]*\n[,;\t| \r\n]*[^,;\t| \r\n]", last[-4096:])
-    return bool(is_footnoted) or any(_holds(end, header, counted) for end in (first, last))
+    last_line = last.rstrip(b",;\t| \r\n").rpartition(b"\n")[2].decode(errors="replace")
+    if is_footnoted or is_closing([cell.strip('"') for cell in last_line.split(delimiter)]):
+        return True
+    return any(_holds(end, header, counted) for end in (first, last))
 
 
 def _holds(block: bytes, header: bytes, counted: bool) -> bool:
     lowered = block.lower()
-    return header in lowered or sheets.may_hold_totals(lowered.decode(errors="replace"), counted)
+    shows_total = may_mean_everyone if counted else mentions_total
+    return header in lowered or shows_total(lowered.decode(errors="replace"))
 
 
-def _rows(lines: Iterable[str], delimiter: str, trim: bool, path: Path) -> Iterator[sheets.Row]:
+def _rows(lines: Iterable[str], delimiter: str, trim: bool, path: Path) -> Iterator[Row]:
     number = 0
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=trim, strict=True)
     try:

@@ -11,8 +11,10 @@ import pandas as pd
 
 from fourfold.errors import InputError, listing
 from fourfold.labels import key_of, label_of
+from fourfold.sources.body import Body
 from fourfold.sources.engines import DUCKDB, SPARK
 from fourfold.sources.scans import FRAME_NAME, Request, Scan
+from fourfold.sources.total_words import may_mean_everyone
 from fourfold.sources.workspace import Workspace
 
 _PLAIN_TYPES = {frozenset({int}): "Int64", frozenset({float}): "Float64"}
@@ -92,8 +94,31 @@ def _scan_pandas(data: pd.DataFrame, request: Request, workspace: Workspace) -> 
     if not request.wanted.columns:  # only the header is of interest
         return Scan(FRAME_NAME, tuple(header), None)
     columns = {alias: _scannable(column(at), header[at]) for alias, at in picks.items()}
-    native = workspace.connection.from_df(pd.DataFrame(columns, copy=False))
-    return Scan(FRAME_NAME, tuple(header), native)
+    frame = pd.DataFrame(columns, copy=False)
+    notes: tuple[str, ...] = ()
+    if request.wanted.counted:
+        every = [column(at) for at in range(len(header))]
+        if any(_names_totals(every[at]) for at in range(len(header)) if at not in picks.values()):
+            people, notes = _without_totals(every, tuple(header), request)
+            frame = frame.iloc[people]
+    return Scan(FRAME_NAME, tuple(header), workspace.connection.from_df(frame), notes)
+
+
+def _names_totals(column: "pd.Series[Any]") -> bool:
+    if column.dtype.kind not in "OU":
+        return False
+    return may_mean_everyone("\n".join(column.dropna().astype(str).unique()).lower())
+
+
+def _without_totals(
+    columns: list["pd.Series[Any]"], header: tuple[str, ...], request: Request
+) -> tuple[list[int], tuple[str, ...]]:
+    """Find the positions of people as a file's reader would, since a frame is often a sheet."""
+    body = Body(header, FRAME_NAME, request)
+    rows = ([label_of(cell) or "" for cell in row] for row in zip(*columns, strict=True))
+    kept = {number for number, _ in body.people(enumerate(rows, 1))}
+    totals = body.marked_totals()
+    return [number - 1 for number in sorted(kept - set(totals))], body.notes(totals)
 
 
 def _scannable(column: "pd.Series[Any]", name: str) -> "pd.Series[Any]":

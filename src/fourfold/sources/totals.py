@@ -1,29 +1,28 @@
 """Cells that are a table's own totals, and so not people."""
 
-import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from fourfold.labels import key_of
 from fourfold.sources.answers import Distinct
+from fourfold.sources.total_words import is_total, may_mean_everyone, mentions_total, totalled_name
 from fourfold.tally import Flags, Floats
-
-_TOTAL = re.compile(r"(?:(.*) )?(?:grand |sub ?-?)?totals?(?: (.*?))?:?")
-# These may be a real group's name, so they are totals only if they equal the sum of the others.
-_PERHAPS_TOTAL = frozenset({"all", "overall", "everyone", "sum", "both"})
 
 
 def totals_among(cells: pd.DataFrame, groups: list[Distinct], counted: bool) -> Flags:
     people = cells["people"].to_numpy()
     found = np.zeros(len(cells), dtype=bool)
     for group in groups:
-        found |= says_total(group)
+        marked = says_total(group)
+        if marked.any() and not _is_a_group(cells, group, marked, counted):
+            found |= marked
     if not counted:
         return found
     nameless = np.ones(len(cells), dtype=bool)
     for group in groups:
-        named = group.codes(dict.fromkeys(_PERHAPS_TOTAL, 0)) == 0
+        named = _where(group, may_mean_everyone)
         found |= named & _is_half(people, named & ~found, ~found)
         nameless &= group.codes({"": 0}) == 0
     # A bare sum under a table of counts: one row that says nothing but its numbers.
@@ -38,13 +37,30 @@ def totals_among(cells: pd.DataFrame, groups: list[Distinct], counted: bool) -> 
 def says_total(group: Distinct) -> Flags:
     """Where the value is "Total", "Grand total" or, beside a group "Men", "Men total"."""
     known = {key_of(label) for label in group.labels}
-    return group.codes({name: 0 for name in known if _is_total(name, known)}) >= 0
+    return _where(
+        group, lambda name: is_total(name) or (mentions_total(name) and _sums(name, known))
+    )
 
 
-def _is_total(name: str, known: set[str]) -> bool:
-    match = _TOTAL.fullmatch(name)
-    words = [] if match is None else [part for part in match.groups() if part]
-    return match is not None and all(word in known or word in ("grand", "sub") for word in words)
+def _sums(name: str, known: set[str]) -> bool:
+    return bool(summed := totalled_name(name)) and summed in known
+
+
+def _where(group: Distinct, test: Callable[[str], bool]) -> Flags:
+    return group.codes({key: 0 for key in map(key_of, group.labels) if test(key)}) >= 0
+
+
+def _is_a_group(cells: pd.DataFrame, group: Distinct, marked: Flags, counted: bool) -> bool:
+    """Whether "Total" is a kind of person here, as it is among degrees of disability."""
+    if marked.all() or not _where(group, "total".__eq__)[marked].all():
+        return False
+    if counted:  # a total is never smaller than one of its parts
+        people = cells["people"].to_numpy()
+        return bool(people[marked].sum() < np.bincount(group.index, people * ~marked).max())
+    # Where a person has an answer, a total has a sum or a blank.
+    answers = [cells[role] for role in ("outcome", "decision") if role in cells]
+    alike = [said[marked].isin(said[~marked].dropna()).all() for said in answers]
+    return bool(cells["rows"].to_numpy()[marked].sum() > 1 and alike and all(alike))
 
 
 def _is_half(people: Floats, part: Flags, whole: Flags) -> bool:

@@ -15,6 +15,7 @@ from fourfold import limits
 from fourfold.errors import InputError, listing, suggestion
 from fourfold.labels import key_of, label_of, number_in
 from fourfold.sources import sheets
+from fourfold.sources.body import Row
 from fourfold.sources.scans import Request, Scan, check_width
 from fourfold.sources.workspace import Workspace
 
@@ -123,7 +124,7 @@ def _candidates(book: CalamineWorkbook, path: Path, named: str | None) -> list[s
     )
 
 
-def _unmerged(rows: Iterator[sheets.Row], sheet: CalamineSheet) -> Iterator[sheets.Row]:
+def _unmerged(rows: Iterator[Row], sheet: CalamineSheet) -> Iterator[Row]:
     """Repeat a name that is merged down several rows. A merged number still counts once."""
     first_column = sheet.start[1] if sheet.start else 0
     starting: dict[int, list[tuple[int, int]]] = {}
@@ -142,7 +143,7 @@ def _unmerged(rows: Iterator[sheets.Row], sheet: CalamineSheet) -> Iterator[shee
         yield number, cells
 
 
-def _rows(sheet: CalamineSheet, request: Request) -> Iterator[sheets.Row]:
+def _rows(sheet: CalamineSheet, request: Request) -> Iterator[Row]:
     mark = request.reading.decimal or "."
 
     def text(cell: object) -> str:
