@@ -148,3 +148,18 @@ def test_the_part_of_a_gap_that_a_proxy_accounts_for_has_an_honest_interval():
         part = proxy.gap_share.accounted_for
         covered.append(part.low < 0.6 * 0.4 < part.high)
     assert 0.91 <= np.mean(covered) <= 0.99
+
+
+def test_the_id_of_people_with_several_rows_is_no_proxy(entry):
+    rng = np.random.default_rng(0)
+    person = np.repeat(np.arange(200), 5)
+    group = rng.choice(["a", "b"], 200)[person]
+    table = {"g": group, "customer_id": person, "branch_id": rng.integers(0, 30, 1_000)}
+    diagnosis = diagnosed(table, groups="g", features=["customer_id", "branch_id"])
+    features = entry(diagnosis, "features")
+    assert {proxy.features for proxy in diagnosis.proxies} == {("branch_id",)}
+    assert features.status == "not_found"
+    assert "'customer_id' is skipped" in features.notes[0]
+    unnamed = entry(diagnosed({"g": group, "zip": person}, groups="g", features="zip"), "features")
+    assert unnamed.status == "found"
+    assert "give it as `id`" in unnamed.notes[0]

@@ -57,3 +57,16 @@ def test_where_a_gap_through_a_whole_group_is_widest_is_listed_but_is_no_finding
     diagnosis = diagnosed(synthetic_loans(causes="labels", seed=1), **LOAN_KEYWORDS)
     assert any(subgroup.group for subgroup in diagnosis.subgroups)
     assert entry(diagnosis, "features").status == "not_found"
+
+
+@pytest.mark.parametrize("adverse", [False, True])
+@pytest.mark.parametrize(("others", "found"), [(0.5, False), (0, True)])
+def test_a_gate_that_every_group_must_pass_is_no_finding(adverse, others, found):
+    table = people(lambda t: 0)
+    draw = np.random.default_rng(1).random(len(table))
+    north, b = table["region"] == "north", table["g"] == "b"
+    # Outside the north everybody gets the favourable decision.
+    harmed = north & (draw < others + 0.3 * b)
+    roles = {**ROLES, "outcome": None, "adverse": adverse}
+    (pocket,) = diagnosed(table.assign(d=harmed == adverse), **roles).subgroups
+    assert (pocket.conditions, pocket.found) == ({"g": "b", "region": "north"}, found)

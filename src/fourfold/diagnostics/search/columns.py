@@ -22,6 +22,8 @@ COARSE_VALUES = 12
 RARE = 5
 NEARLY_UNIQUE = 0.9
 MOST_WORDS_IN_A_CELL = 50
+# With this many values, a column that never mixes groups may be naming people.
+MANY_VALUES = 20
 
 _WORD = re.compile(r"[^\W_]+")
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|no|number|ref|ssn|ticket|uuid))$|[a-z]I[Dd]$")
@@ -73,6 +75,15 @@ def prepare(rows: Rows, spec: Spec) -> Prepared:
         if pd.api.types.is_float_dtype(column):
             column = column.where(np.isfinite(column))
         read = _role(name, spec) or _feature(name, column, single.people)
+        if not isinstance(read, str) and spec.id is None and _may_name_people(column, single):
+            advice = "If it names people who have several rows, give it as `id`"
+            if _NAMED_AS_ID.search(name):
+                read = f"it looks like an identifier, and no value is in two groups. {advice}"
+            else:
+                notes.append(
+                    f"No value of {name!r} is in two groups. {advice}: their repeated rows make "
+                    "every feature look stronger."
+                )
         if isinstance(read, str):
             notes.append(f"The feature {name!r} is skipped: {read}.")
         else:
@@ -93,6 +104,21 @@ def _one_row_each(rows: Rows) -> Rows:
     return Rows(
         groups, features, decision, outcome, score, alternative, weight, rows.people, rows.sampled
     )
+
+
+def _may_name_people(column: "pd.Series", rows: Rows) -> bool:
+    """Whether many values repeat, and each stays inside one group."""
+    codes, distinct = pd.factorize(column)
+    if not MANY_VALUES <= len(distinct) < NEARLY_UNIQUE * (codes >= 0).sum():
+        return False
+    for attribute in rows.groups.columns:
+        groups = rows.groups[attribute].cat.codes.to_numpy().astype(np.int64)
+        known = (codes >= 0) & (groups >= 0)
+        one_of_each = np.zeros(len(distinct), dtype=np.int64)
+        one_of_each[codes[known]] = groups[known]
+        if np.array_equal(one_of_each[codes[known]], groups[known]) and known.any():
+            return bool(np.ptp(groups[known]))
+    return False
 
 
 def _role(name: str, spec: Spec) -> str | None:

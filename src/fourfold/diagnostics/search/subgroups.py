@@ -251,6 +251,16 @@ def _concentrated(rates: Span, times: float = 1) -> bool:
     return bool(in_points.low > 0 and (in_odds.low > 0 or no_odds))
 
 
+def _gated(rates: Span) -> bool:
+    """Whether the conditions are a gate for every group, with one result for all who fail it.
+
+    Any gap then lies wholly inside, whatever its cause, so that says nothing about features.
+    """
+    outside = rates.value[2:]
+    alike = bool(np.all(outside == 0) or np.all(outside == 1))
+    return alike and bool((rates[1] - rates[3]).beyond(SMALLEST_EXCESS))
+
+
 def _confirm(
     candidate: _Candidate, confirming: Flags, weight: Floats | None, z: float
 ) -> Subgroup | None:
@@ -279,6 +289,7 @@ def _confirm(
     gap = around - spans[0] if harm.flipped else spans[0] - around
     own = Span(1 - own.value, 1 - own.high, 1 - own.low) if harm.flipped else own
     named = {} if group is None else {group.column: group.text}
+    concentrated = _concentrated(spans, TIMES_THE_GAP_ELSEWHERE) if group else False
     return Subgroup(
         conditions=named | {c.column: c.text for c in candidate.conditions},
         group=named,
@@ -286,6 +297,6 @@ def _confirm(
         people=int(np.sum(inside if group is None else inside & group.holds)),
         surroundings=float(own.value - gap.value),
         gap=gap.estimate(),
-        found=group is not None and _concentrated(spans, TIMES_THE_GAP_ELSEWHERE),
+        found=concentrated and not _gated(spans),
         **dict(own.estimate()),
     )
