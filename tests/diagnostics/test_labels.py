@@ -97,3 +97,21 @@ def test_relabelling_the_stated_share_closes_the_gap(counted, entry):
 def test_before_a_score_exists_a_real_gap_is_not_taken_for_a_skewed_label(entry, cause, status):
     roles = {"groups": "group", "outcome": "repaid", "alternative_outcome": "ability_to_pay"}
     assert entry(diagnosed(synthetic_loans(causes=cause), **roles), "labels").status == status
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("real", "skew", "status"), [(1, 0, "not_found"), (0, 1, "found")])
+def test_a_real_gap_measured_twice_with_noise_is_no_skewed_label(entry, sign, real, skew, status):
+    rng = np.random.default_rng(0)
+    lower = rng.random(8_000) < 0.4
+    merit = rng.normal(size=8_000) - real * lower
+    table = {
+        "g": np.where(lower, "b", "a"),
+        "y": 1.5 * merit - skew * lower + rng.logistic(size=8_000) > 0,
+        "other": sign * (merit + rng.normal(size=8_000)),
+    }
+    diagnosis = diagnosed(table, groups="g", outcome="y", alternative_outcome="other")
+    labels = entry(diagnosis, "labels")
+    assert diagnosis.evidence.alternative_gaps[0].gap.high < -0.1 * table["y"].std()
+    assert labels.status == status
+    assert ("measured twice with noise" in labels.summary) == bool(real)

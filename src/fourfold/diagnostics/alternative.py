@@ -23,6 +23,8 @@ def alternative_gaps(subject: Subject, rows: Rows, values: Floats) -> Iterator[A
     """Compare groups' alternative at equal score, or else their outcome at equal alternative.
 
     Holding a yes or no fixed would leave most of any real difference between groups in the gap.
+    With no score, a real difference measured twice with noise puts a group lower on each measure
+    at equal values of the other (Goldberger 1984). Such a gap is reported, but is no finding.
     """
     if (first := _first(rows, "score", "outcome", "decision")) is None:
         return
@@ -33,14 +35,21 @@ def alternative_gaps(subject: Subject, rows: Rows, values: Floats) -> Iterator[A
     if basis != "score":
         values, level = level, values
     values, weight = values[known], _weight(rows)[known]
-    if values.min() == values.max():
+    if values.min() == values.max() or (basis != "score" and np.ptp(level[known]) == 0):
         return
     centred = values - np.average(values, weights=weight)
     deviation = np.sqrt(np.average(centred**2, weights=weight))
-    bands, z = _bands(level[known]), corrected(subject.comparisons)
+    level, z = level[known], corrected(subject.comparisons)
+    bands = _bands(level)
     for attribute in subject.attributes:
-        gap = _stratified(attribute, attribute.codes_of(rows)[known], bands, centred, weight, z)
+        codes = attribute.codes_of(rows)[known]
+        gap = _stratified(attribute, codes, bands, centred, weight, z)
         found, estimates = gap.beyond(SMALLEST_DEVIATIONS * deviation), gap.estimates()
+        if basis != "score":
+            ranks = _ranks(level)
+            ranks = ranks * np.sign(weight @ (centred * ranks)) / ranks.std()
+            reverse = _stratified(attribute, codes, _bands(values), ranks, weight, z)
+            found &= np.sign(gap.value) * reverse.value <= SMALLEST_DEVIATIONS
         for group in attribute.others:
             yield AlternativeGap(
                 **attribute.pair(group),
@@ -49,6 +58,16 @@ def alternative_gaps(subject: Subject, rows: Rows, values: Floats) -> Iterator[A
                 standard_deviations=float(gap.value[group] / deviation),
                 found=bool(found[group]),
             )
+
+
+def may_be_noise(row: AlternativeGap) -> bool:
+    """Whether a gap is clear, and was kept from being a finding by the reverse comparison."""
+    gap = row.gap
+    if row.found or gap.low is None or gap.high is None:
+        return False
+    if not (gap.value and row.standard_deviations):
+        return False
+    return max(gap.low, -gap.high) > SMALLEST_DEVIATIONS * gap.value / row.standard_deviations
 
 
 def _first(rows: Rows, *names: Basis) -> tuple[Basis, Floats] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fourfold.definitions import BLANK, METRICS, MetricName
-from fourfold.diagnostics.alternative import alternative_gaps, rerankings
+from fourfold.diagnostics.alternative import alternative_gaps, may_be_noise, rerankings
 from fourfold.diagnostics.attributes import Attribute, Subject
 from fourfold.diagnostics.conclusions import NO_ROWS, Checked, clearest, conclude, more
 from fourfold.diagnostics.intervals import Span
@@ -51,11 +51,14 @@ def check_labels(subject: Subject, rows: Rows | None) -> Checked:
             "rates can only be bounded."
         )
     ran = any(gap.gap.value is not None for gap in gaps)
+    doubt = _doubt(subject.spec.alternative_outcome, gaps)
+    clear = doubt or "No clear gap against the alternative outcome."
     entry = conclude(
         "labels",
         findings,
-        "No clear gap against the alternative outcome." if ran else _lacking(subject, rows),
+        clear if ran else _lacking(subject, rows),
         ran=ran,
+        notes=[doubt] if doubt and findings else [],
         needs=() if subject.spec.alternative_outcome else ("alternative_outcome",),
     )
     errors = (error for attribute in subject.attributes for error in _label_errors(attribute))
@@ -75,6 +78,30 @@ def _lacking(subject: Subject, rows: Rows | None) -> str:
     return "A column is constant, or groups never overlap."
 
 
+def _doubt(column: str | None, gaps: tuple[AlternativeGap, ...]) -> str | None:
+    if not (doubtful := [gap for gap in gaps if may_be_noise(gap)]):
+        return None
+    first = max(doubtful, key=lambda gap: clearest(gap.gap))
+    return (
+        f"{_described(column, first)}. But {column} differs the same way at equal {first.basis}, "
+        "so this may be a real difference, measured twice with noise, or a skewed label on top "
+        "of one."
+    )
+
+
+def _described(column: str | None, gap: AlternativeGap) -> str:
+    size = gap.standard_deviations or 0.0
+    if gap.basis == "score":
+        opening = f"At equal score, {column} is {decimal(abs(size))} standard deviations"
+    else:
+        rate = METRICS["base_rate" if gap.basis == "outcome" else "selection_rate"].title
+        opening = f"At equal {column}, the {rate} is {points(gap.gap.value)[1:]} points"
+    return (
+        f"{opening} {'higher' if size > 0 else 'lower'} for {group_name(gap.group)} than for "
+        f"{group_name(gap.reference)}"
+    )
+
+
 def _findings(
     column: str | None, gaps: tuple[AlternativeGap, ...], reranking: tuple[Reranking, ...]
 ) -> list[str]:
@@ -82,22 +109,13 @@ def _findings(
     if not found:
         return []
     first = max(found, key=lambda gap: clearest(gap.gap))
-    size = first.standard_deviations or 0.0
-    if first.basis == "score":
-        opening = f"At equal score, {column} is {decimal(abs(size))} standard deviations"
-    else:
-        rate = METRICS["base_rate" if first.basis == "outcome" else "selection_rate"].title
-        opening = f"At equal {column}, the {rate} is {points(first.gap.value)[1:]} points"
-    sentences = [
-        f"{opening} {'higher' if size > 0 else 'lower'} for {group_name(first.group)} than for "
-        f"{group_name(first.reference)}{more(found)}"
-    ]
+    sentences = [_described(column, first) + more(found)]
     for row in reranking:
         if row.group == first.group:
+            now, then = percent(row.share.value), percent(row.alternative_share.value)
             sentences.append(
-                f"Ranked on it, {group_name(row.group)} would be "
-                f"{percent(row.alternative_share.value)} of {CHOSEN[row.chosen_by]}, not "
-                f"{percent(row.share.value)}."
+                f"Ranked on it, {group_name(row.group)} would be {then} of "
+                f"{CHOSEN[row.chosen_by]}, {'as now' if now == then else f'not {now}'}."
             )
     return sentences
 
