@@ -23,6 +23,7 @@ from fourfold.views.charts.coarse import too_few
 FIGURES_WITHHELD = "The figures behind this result are withheld."
 _EVIDENCE = "the evidence on where bias enters"
 _BY_GROUP = ("counts", "rates", "gaps", "impact", "tradeoffs")
+_THIN = re.compile(r"Too thin to judge: [\d,]+ groups?\.")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*(?: person\b| people\b)?")
 
 
@@ -102,7 +103,8 @@ def _bare(verdict: Verdict) -> Verdict:
 def _findings_only(diagnosis: Diagnosis) -> Diagnosis:
     entries = []
     for entry in diagnosis.entry_points:
-        summary = _masked(entry.summary) if entry.status == "not_checked" else FIGURES_WITHHELD
+        lacking = _masked(_THIN.sub("Some groups are too thin to judge.", entry.summary))
+        summary = lacking if entry.status == "not_checked" else FIGURES_WITHHELD
         entries.append(entry.model_copy(update={"summary": summary, "notes": ()}))
     return Diagnosis(entry_points=tuple(entries))
 

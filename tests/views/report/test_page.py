@@ -222,3 +222,29 @@ def test_two_bodies_in_a_notebook_work_apart_and_leak_no_style(visit):
     page.get_by_role("slider", name="Group A: false positive rate").nth(1).press("ArrowUp")
     cells = page.locator("[data-test=squares] [data-rate=fpr] td:nth-of-type(1)")
     assert cells.all_inner_texts() == ["33.3%", "34.3%"]
+
+
+def scored(**keywords):
+    rng = np.random.default_rng(0)
+    table = {"g": ["a", "b"] * 150 + ["solo"], "s": rng.random(301), "y": rng.random(301) < 0.5}
+    return ff.audit(table, groups="g", score="s", **keywords)
+
+
+def test_a_group_of_one_is_no_line_in_the_score_charts():
+    charts = scored(outcome="y").charts()
+    for name in ("distribution/g", "calibration/g"):
+        assert "solo" not in charts[name].to_json()
+    assert "for the 2 largest" in " ".join(charts["distribution/g"].to_dict()["title"]["subtitle"])
+
+
+def test_with_a_score_alone_the_rates_take_one_line():
+    page = scored().to_html()
+    assert "to compare rates" in page
+    assert "Each dot is a group" not in page
+
+
+def test_a_withheld_report_words_thin_groups_without_a_hole(tmp_path):
+    scored(threshold=0.5).write_report(tmp_path / "public.html", min_cell=5)
+    page = (tmp_path / "public.html").read_text(encoding="utf-8")
+    assert "Some groups are too thin to judge." in page
+    assert "… group" not in page

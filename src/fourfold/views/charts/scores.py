@@ -24,7 +24,9 @@ def score_panels(document: AuditDocument, attribute: str) -> list[Panel]:
     if tally.scale is None or len(tally.scale.cuts) < 2:
         return []
     slicing, steps = tally.slice([attribute]), cut_labels(tally.scale, digits=2)
-    groups = [row.group for row in charted_groups(document, (attribute,), MOST_LINES)]
+    largest = charted_groups(document, (attribute,), MOST_LINES)
+    # A few people spread over bands make spikes, which flatten every other line.
+    groups = [row.group for row in [row for row in largest if not row.small] or largest]
     cells = slicing.sums("score", "outcome")[[slicing.groups.index(g) for g in groups], :BLANK]
     along = str(document.settings.score)
     if not tally.scale.exact:
@@ -40,7 +42,8 @@ def score_panels(document: AuditDocument, attribute: str) -> list[Panel]:
         key = key_of_chart(kind, (attribute,))
         return [line_panel(key, title, caption, points, steps, along)] if points else []
 
-    which = f", for the {MOST_LINES} largest" if len(slicing.groups) > MOST_LINES else ""
+    which = ", for the largest" if len(groups) == 1 else f", for the {len(groups)} largest"
+    which = which if len(slicing.groups) > len(groups) else ""
     inside = cells.sum(axis=2)
     outside = inside.map(lambda sums: np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0))
     caption = f"The share of each group at each score{which}."

@@ -140,7 +140,11 @@ def _rates(document: AuditDocument) -> Iterator[Part]:
             crossed += (Paragraph(why), *_slicing(document, attributes, section))
     for more in (strata_section(document), baseline_section(document)):
         alone += (Heading(more.title), *more.blocks) if more else ()
-    yield Part("rates", "Rates and gaps", tuple(alone))
+    if not document.rates:
+        why_not = "Name a `decision`, a `threshold` or an `outcome` to compare rates."
+        yield Part("rates", "Rates and gaps", (), why_not)
+    else:
+        yield Part("rates", "Rates and gaps", tuple(alone))
     why_not = "No combination of groups can be shown."
     if len(document.settings.groups) < 2:
         why_not = "Name a second attribute in `groups` to see their combinations."

@@ -92,7 +92,7 @@ def explorer_of(document: AuditDocument) -> Explorer | None:
     sign = "≤" if scale.lower_selects else "≥"
     note = f"Each strip shows where the group’s scores lie, in {len(scale.cuts)} steps."
     if not scale.exact:
-        note += " The steps hold about equal numbers of people, and are not equal in score."
+        note += " A step can hold several scores, and steps are not equal in width."
     if any(len(slicing.groups) > MOST_GROUPS for slicing in slicings.values()):
         note += f" Only the {MOST_GROUPS} largest groups are shown."
     return Explorer(

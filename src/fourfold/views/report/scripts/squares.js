@@ -75,7 +75,7 @@ startEach("squares", (widget, { groups, tolerances }) => {
   }
   function reset() {
     squares = sides.map(measured);
-    draw("These are the measured rates.", true);
+    draw("These are the measured rates, so a small gap may be noise.", true);
   }
 
   sides.forEach((side, index) => {
