@@ -189,3 +189,8 @@ def test_an_unnamed_index_column(saved):
     path = saved(",sex,score\n0,F,1\n1,M,2\n")
     assert column(path) == [1, 2]
     assert column_names(path, Reading()) == ("sex", "score")
+
+
+@pytest.mark.parametrize("text", ["a;b\nF;50,8\nM;49,2\n", "a\tb\n1,5\t2,5\n", "a,b\nx|y|z,1\n"])
+def test_the_delimiter_is_the_one_that_the_header_shares_with_its_rows(saved, text):
+    assert column_names(saved(text), Reading()) == ("a", "b")

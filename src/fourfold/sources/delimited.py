@@ -117,10 +117,13 @@ def _layout_of(path: Path, request: Request) -> _Layout:
                     break
         check_width(len(rows[-1]) if rows else 0, str(path))
         if header := sheets.header_among(rows, request.wanted.columns):
-            found.append((header, delimiter, starts[header.index]))
+            # Decimal commas split the rows of a semicolon file too, but not its header.
+            alike = sum(len(row) == len(header.names) > 1 for row in rows)
+            rank = header.matched, alike, header.width
+            found.append((rank, header, delimiter, starts[header.index]))
     if not found:
         raise InputError(f"{path} is empty. Give a file with a header and a row for each person.")
-    header, delimiter, start = max(found, key=lambda option: option[0])
+    _, header, delimiter, start = max(found, key=lambda option: option[0])
     spaced = any(f'{delimiter} "' in line for line in lines)
     return _Layout(encoding, delimiter, header.names, header.index + skipped, start, spaced)
 
