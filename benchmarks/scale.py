@@ -24,7 +24,7 @@ AUDIT = {"groups": ["race", "sex"], "decision": "decision", "outcome": "outcome"
 PEERS = {
     "aequitas": ["aequitas==1.1.0", "pyarrow", "setuptools<80"],
     "fairlearn": ["fairlearn==0.15.0", "pyarrow"],
-    "error-parity": ["error-parity==0.3.12", "pandas", "pyarrow"],
+    "error-parity": ["error-parity==0.3.12", "pandas", "pyarrow<18"],
 }
 
 

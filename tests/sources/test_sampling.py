@@ -48,3 +48,8 @@ def test_one_id_stays_together_and_the_left_out_stay_out():
     rows = rows_of(table, 100, decision="d", id="id", features="x")
     assert sorted(rows.features.x) == [7, 7, 8, 8, 9]
     assert (np.diff(rows.person) == (np.diff(rows.features.x) != 0)).all()
+
+
+def test_a_real_group_named_total_is_among_the_rows():
+    table = {"g": ["None", "Partial", "Total"] * 4, "d": [1, 0] * 6}
+    assert (rows_of(table, 100, decision="d").groups.g == "Total").sum() == 4

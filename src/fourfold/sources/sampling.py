@@ -145,7 +145,8 @@ def _in_use(fetched: pd.DataFrame, frame: pd.DataFrame, spec: Spec) -> Flags:
     if spec.weight is not None:
         used &= frame["weight"].to_numpy(dtype=float) > 0
     for number in range(len(spec.groups)):
-        used &= ~says_total(Distinct.of(fetched[group_alias(number)]))
+        no_group = frame[group_alias(number)].to_numpy() < 0
+        used &= ~(no_group & says_total(Distinct.of(fetched[group_alias(number)])))
     return used
 
 

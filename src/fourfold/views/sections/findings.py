@@ -136,6 +136,8 @@ def _nothing(phrases: Phrases, clear: list[Gap]) -> Paragraph:
             f"Among groups of {SMALL_GROUP} people or more, no gap is more than noise."
         )
     if not reach:
+        if phrases.document.scores:
+            return Paragraph("No two groups' mean scores differ by more than noise.")
         return Paragraph("There is no rate to compare between groups.")
     return Paragraph(
         "No gap from a reference group is more than noise. That does not show that the groups are "
