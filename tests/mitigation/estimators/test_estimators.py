@@ -247,3 +247,18 @@ def test_mistakes_are_named(people):
         ProxyRepairer(group_columns="proxi").fit(X)
     with pytest.raises(InputError, match="Did you mean 'equalized_odds'"):
         GapScorer("equalised_odds")
+
+
+def test_the_class_that_means_selected_is_never_guessed(people):
+    X, y, groups = people
+    words = np.where(y == "yes", "hire", "reject")
+    plain = GroupThresholds(LogisticRegression(), definition="equal_opportunity", max_gap=0.01)
+    expected = plain.fit(X, y, sensitive_features=groups).predict(X, groups) == "yes"
+    gap = GapScorer("equal_opportunity")(plain, X, y, groups)
+    with pytest.raises(InputError, match="Name it as `positive`"):
+        plain.fit(X, words, sensitive_features=groups)
+    named = plain.set_params(positive="hire").fit(X, words, sensitive_features=groups)
+    assert ((named.predict(X, groups) == "hire") == expected).all()
+    with pytest.raises(InputError, match="Name it as `positive`"):
+        GapScorer("equal_opportunity")(named, X, words, groups)
+    assert GapScorer("equal_opportunity", positive="hire")(named, X, words, groups) == gap

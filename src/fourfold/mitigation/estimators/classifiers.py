@@ -112,12 +112,14 @@ class GroupThresholds(_Wrapper):
     """Cut a binary classifier's score at the cheapest per-group thresholds that meet a limit.
 
     It is group-aware: `predict` reads each row's group, which the law forbids in some settings.
-    Selecting means predicting the second of `classes_`. `definition`, the limits and the costs
-    are those of `fit_thresholds`; the result is in `thresholds_`.
+    `definition`, the limits and the costs are those of `fit_thresholds`. The result is in
+    `thresholds_`, on the score of the second of `classes_`: if `positive` is the first, a score
+    at or below a threshold selects.
 
     Args:
         estimator: The classifier.
         adverse: Being selected harms the person.
+        positive: The class that means selected. Not needed for 0/1, true/false or yes/no.
         cv: The thresholds are fitted on scores held out by this splitter or number of folds.
             With "prefit", the estimator is used as it is, on rows that it should not have seen.
         group_columns: Columns of X that hold the group, and are kept from the model, or a
@@ -137,6 +139,7 @@ class GroupThresholds(_Wrapper):
         false_positive_cost: float = 1.0,
         false_negative_cost: float = 1.0,
         adverse: bool = False,
+        positive: object = None,
         cv: Any = 5,
         group_columns: inputs.GroupColumns = None,
     ) -> None:
@@ -147,6 +150,7 @@ class GroupThresholds(_Wrapper):
         self.false_positive_cost = false_positive_cost
         self.false_negative_cost = false_negative_cost
         self.adverse = adverse
+        self.positive = positive
         self.cv = cv
         self.group_columns = group_columns
 
@@ -161,6 +165,8 @@ class GroupThresholds(_Wrapper):
                 f"Only binary classification is supported, and y has {len(self.classes_)} "
                 "class(es). Give y as two."
             )
+        self.positive_ = inputs.positive_class(list(self.classes_), self.positive, _sided(goal))
+        sign = -1 if self._lower_selects else 1
         groups = inputs.groups_of(X, self.group_columns, sensitive_features)
         membership, weights = Membership.of(groups), inputs.weights_of(y, sample_weight)
         if not membership.groups:
@@ -173,11 +179,12 @@ class GroupThresholds(_Wrapper):
             self.estimator_ = inputs.fitted(clone(self.estimator), features, y, weights, groups)
             folds = check_cv(self.cv, y, classifier=True).split(features, y)
             scores = inputs.held_out_scores(self.estimator, features, y, weights, folds, groups)
+        positive = (self.classes_[outcomes] == self.positive_).astype(float)
         table, cuts = score_table(
-            membership.groups, membership.codes(groups), scores, outcomes.astype(float), weights
+            membership.groups, membership.codes(groups), sign * scores, positive, weights
         )
         self.thresholds_ = tuple(
-            GroupSteps(group=group, steps=steps_of(chances, cuts))
+            GroupSteps(group=group, steps=steps_of(chances, sign * cuts + 0.0))
             for group, chances in zip(
                 table.groups, goal.on(table, self.adverse).solved(), strict=True
             )
@@ -189,10 +196,15 @@ class GroupThresholds(_Wrapper):
         groups = inputs.groups_of(X, self.group_columns, sensitive_features)
         scores = inputs.scores_of(self.estimator_, features, groups)
         codes = Membership(tuple(entry.group for entry in self.thresholds_)).known_codes(groups)
-        chances = chances_under([entry.steps for entry in self.thresholds_], codes, scores)
+        steps = [entry.steps for entry in self.thresholds_]
+        chances = chances_under(steps, codes, scores, self._lower_selects)
         if np.isnan(chances).any():
             raise InputError("The estimator gave a score of NaN, which is never read as a refusal.")
-        return self.classes_[chances.astype(np.int64)]
+        return self.classes_[chances.astype(np.int64) ^ self._lower_selects]
+
+    @property
+    def _lower_selects(self) -> bool:
+        return bool(self.positive_ == self.classes_[0])
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, sensitive_features: Any = None
@@ -205,3 +217,12 @@ class GroupThresholds(_Wrapper):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _sided(goal: Goal) -> bool:
+    """Whether the cheapest rule depends on which class means selected."""
+    return (
+        goal.definition not in inputs.EITHER_WAY
+        or goal.min_ratio is not None
+        or goal.false_positive_cost != goal.false_negative_cost
+    )

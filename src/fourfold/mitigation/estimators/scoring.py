@@ -24,7 +24,7 @@ class GapScorer:
         definition: A definition that concerns decisions, or the name of a rate, such as "fnr".
         ratio: Give the lowest rate over the highest in place of the gap.
         adverse: Being selected harms the person.
-        positive: The class that means selected. By default, the second of `classes_`.
+        positive: The class that means selected. Not needed for 0/1, true/false or yes/no.
         group_columns: Columns of X that hold the group, or a function of X. Without it, the
             scorer asks for the metadata `sensitive_features`.
         weighted: Ask for the metadata `sample_weight` too.
@@ -56,7 +56,8 @@ class GapScorer:
         offered = inputs.offered(estimator, "predict", sensitive_features=sensitive_features)
         predicted, y = estimator.predict(X, **offered), column_or_1d(y)
         check_consistent_length(predicted, y)
-        positive = self._positive(list(estimator.classes_))
+        matters = self.ratio or self.definition not in inputs.EITHER_WAY
+        positive = inputs.positive_class(list(estimator.classes_), self.positive, matters)
         membership = Membership.of(groups)
         codes, weights = membership.codes(groups), inputs.weights_of(y, sample_weight)
         if len(membership.groups) < 2:
@@ -85,10 +86,3 @@ class GapScorer:
         definitions = {n: d.metrics(self.adverse) for n, d in DEFINITIONS.items() if d.rates}
         rates = {n: (n,) for n, metric in METRICS.items() if metric.needs_decision}
         return {str(name): metrics for name, metrics in [*definitions.items(), *rates.items()]}
-
-    def _positive(self, classes: list[object]) -> object:
-        if self.positive is None and len(classes) == 2:
-            return classes[1]
-        if self.positive not in classes:
-            raise InputError(f"Name one of the classes {listing(classes)} as `positive`.")
-        return self.positive

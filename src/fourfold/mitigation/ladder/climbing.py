@@ -25,6 +25,12 @@ REMEDIES: tuple[RemedyName, ...] = get_args(RemedyName)
 # With fewer people of either outcome among the fitting rows, nothing is fitted.
 LEAST_TO_FIT = 10
 TOO_FEW = f"Fewer than {LEAST_TO_FIT} of the people set aside for fitting have one of the outcomes."
+# A correlation shows its direction from this many standard errors on.
+CLEAR = 2.576
+NO_DIRECTION = (
+    "The alternative outcome is a number with no clear relation to the outcome, so nothing says "
+    "which end of it is the positive one. Give it as yes/no."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Ground:
     choose: Part
     certify: Part
     label: str = ""
+    turned_round: bool = False  # a yes/no alternative whose "no" goes with the positive outcome
 
     @property
     def can_fit(self) -> bool:
@@ -43,15 +50,25 @@ class Ground:
         rarer = min(np.count_nonzero(outcome == 0), np.count_nonzero(outcome == 1))
         return bool(rarer >= LEAST_TO_FIT and len(self.choose))
 
-    def relabelled(self) -> "Ground":
-        """The same people with the alternative outcome in the outcome's place."""
+    def relabelled(self) -> "Ground | None":
+        """The same people with the alternative outcome in the outcome's place.
+
+        None if it is a number, and nothing shows which end of it is the positive one.
+        """
         rungs = self.rungs
         name, alternative = rungs.spec.alternative_outcome, rungs.part.rows.alternative_outcome
         assert alternative is not None
-        sign, cut, label = 1.0, 1.0, f"on {name}"
-        if not np.isin(alternative[~np.isnan(alternative)], (0, 1)).all():
-            sign, cut = _cut_like(alternative, rungs.part.outcome)
+        direction, label = _direction(alternative, rungs.part.outcome), f"on {name}"
+        is_yes_no = np.isin(alternative[~np.isnan(alternative)], (0, 1)).all()
+        turned_round = bool(is_yes_no and direction < 0)
+        if is_yes_no:
+            sign, cut = (-1.0, 0.0) if turned_round else (1.0, 1.0)
+            label += " turned round" * turned_round
+        elif direction:
+            sign, cut = direction, _cut_like(direction * alternative, rungs.part.outcome)
             label += f" {'≥' if sign > 0 else '≤'} {sign * cut + 0.0:.6g}"
+        else:
+            return None
         answers = {**rungs.part.whole.answers, "outcome": ZERO_AND_ONE}
         whole = replace(rungs.part.whole, answers=answers)
 
@@ -65,18 +82,30 @@ class Ground:
         if rungs.learner is not None:
             update |= {"score": None, "lower_selects": False}
         rungs = replace(rungs, spec=rungs.spec.model_copy(update=update), part=moved(rungs.part))
-        return Ground(rungs, moved(self.choose), moved(self.certify), label)
+        return Ground(rungs, moved(self.choose), moved(self.certify), label, turned_round)
 
 
-def _cut_like(values: Floats, outcome: Floats) -> tuple[float, float]:
-    """Which end of a number goes with the positive outcome, and the cut that makes as many."""
+def _direction(values: Floats, outcome: Floats) -> float:
+    """1 if high values clearly go with the positive outcome, -1 if low ones do, and else 0.
+
+    It is Spearman's test, by the normal approximation.
+    """
     both = ~np.isnan(values + outcome)
-    ranks = np.searchsorted(np.sort(values[both]), values[both])
-    sign = 1.0 if ranks @ (outcome[both] - np.nanmean(outcome)) >= 0 else -1.0
-    ordered = np.sort(sign * values[~np.isnan(values)])
+    if not both.any():
+        return 0.0
+    ranks = np.searchsorted(np.sort(values[both]), values[both]).astype(np.float64)
+    ranks += np.searchsorted(np.sort(values[both]), values[both], side="right")
+    covariance = ranks @ (outcome[both] - outcome[both].mean())
+    error = ranks.std() * outcome[both].std() * np.sqrt(both.sum())
+    return float(np.sign(covariance)) if abs(covariance) > CLEAR * error > 0 else 0.0
+
+
+def _cut_like(values: Floats, outcome: Floats) -> float:
+    """The cut from which as many values are high as outcomes are positive."""
+    ordered = np.sort(values[~np.isnan(values)])
     cuts, below = np.unique(ordered, return_index=True)
     distance = np.abs(1 - below / len(ordered) - np.nanmean(outcome))
-    return sign, float(cuts[np.where(below > 0, distance, np.inf).argmin()])
+    return float(cuts[np.where(below > 0, distance, np.inf).argmin()])
 
 
 @dataclass
@@ -108,7 +137,7 @@ class Climb:
             if refusal is not None:
                 self._amend(option, "barred", "But the group alone determines the outcome.")
             elif option is passing[0]:
-                self._amend(option, "recommended", "It is the least invasive remedy that does.")
+                self._amend(option, "recommended", "No less invasive remedy qualifies.")
             else:
                 self._amend(option, "passes", f"But “{passing[0].title}” is less invasive.")
         return refusal or (None if passing else self._refusal())
@@ -129,8 +158,17 @@ class Climb:
         confidence = 1 - (1 - policy.confidence) / max(tried, 1)
         return policy.model_copy(update={"confidence": confidence, "min_group_size": least})
 
+    @property
+    def turned_round(self) -> bool:
+        return "change_label" in self.deciders and self._ground_of("change_label").turned_round
+
+    def _ground_of(self, name: RemedyName) -> Ground:
+        ground = self._alternative if name == "change_label" else self.ground
+        assert ground is not None
+        return ground
+
     @cached_property
-    def _alternative(self) -> Ground:
+    def _alternative(self) -> Ground | None:
         return self.ground.relabelled()
 
     @cached_property
@@ -142,6 +180,8 @@ class Climb:
         searches = {name: getattr(rungs, name)() for name in REMEDIES[:-1]}
         if rungs.spec.alternative_outcome is None:
             return {**searches, "change_label": "No `alternative_outcome` was given."}
+        if self._alternative is None:
+            return {**searches, "change_label": NO_DIRECTION}
         fits = self._alternative.can_fit
         return {
             **searches,
@@ -149,7 +189,7 @@ class Climb:
         }
 
     def _try(self, name: RemedyName, search: Search) -> None:
-        ground = self._alternative if name == "change_label" else self.ground
+        ground = self._ground_of(name)
         rungs = ground.rungs
         chooser = Chooser(rungs.spec, self.strict, rungs.costs, ground.choose, rungs.unconstrained)
         search(chooser)
@@ -201,10 +241,11 @@ class Climb:
         ]
         unfitted = self.options["group_thresholds"].reason == TOO_FEW_IN_GROUPS
         if self.doubt and not thin:
+            changed = " Changing the label did not qualify." * ("change_label" in self._examined)
             return Refusal(
                 "labels",
-                f"The labels cannot be trusted. {self.doubt} Find a better outcome, or say in the "
-                "policy's `accept_labels` why this one may be used all the same.",
+                f"The labels cannot be trusted. {self.doubt}{changed} Find a better outcome, or "
+                "say in the policy's `accept_labels` why this one may be used all the same.",
             )
         if any(check.max_gap == 0 or check.min_ratio == 1 for check in rungs.policy.check):
             reason = "Nothing passes: no number of people can show exact equality. Allow a margin."

@@ -15,41 +15,39 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from fourfold.errors import InputError
-from fourfold.labels import label_of
 from fourfold.mitigation.estimators import inputs
+from fourfold.mitigation.ladder.vocabulary import MOST_CATEGORIES
 from fourfold.mitigation.thresholds.arrays import bins_of, cut_points
 from fourfold.tally import Floats
 
-MOST_CATEGORIES = 100
 FOLDS = 3
+_TRUTH = {"true": 1.0, "false": 0.0}
 # A model that holds one of these prepares its own columns, and gets them as they are.
 _PREPARERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 
 
-def tidy(features: pd.DataFrame) -> pd.DataFrame:
-    """Numbers as floats, and text in the one spelling that it has in every container."""
-    tidied = features.copy()
-    for name, column in features.items():
-        if column.dtype.kind != "f":
-            index, values = pd.factorize(column)
-            labels = np.array([*(label_of(value) or np.nan for value in values), np.nan], object)
-            tidied[name] = pd.Series(labels[index], index=features.index, dtype=object)
-        elif np.isinf(column).any():
-            raise InputError(f"Feature {name!r} holds infinity. Make those cells blank or finite.")
-    return tidied
-
-
 class _Constants(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Put back dropped columns as constants, for a model that asks for its columns by name."""
+    """For a model that asks for its columns by name: dropped ones come back as constants.
+
+    Booleans, which were read as text, come back as 1 and 0.
+    """
 
     def __init__(self, example: pd.DataFrame) -> None:
         self.example = example
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> "_Constants":
         self.dropped_ = [name for name in self.example if name not in X]
+        whole = self._whole(X)
+        self.booleans_ = [n for n in whole if {*whole[n].dropna().unique()} <= _TRUTH.keys()]
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        whole = self._whole(X)
+        for name in self.booleans_:
+            whole[name] = whole[name].map(_TRUTH).astype(float)
+        return whole
+
+    def _whole(self, X: pd.DataFrame) -> pd.DataFrame:
         whole = X.copy()
         for name in self.dropped_:
             whole[name] = pd.Series(self.example[name].iloc[0], X.index, self.example[name].dtype)

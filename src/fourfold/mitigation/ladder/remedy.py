@@ -10,6 +10,7 @@ from fourfold.errors import InputError, listing
 from fourfold.files import PathLike
 from fourfold.labels import key_of
 from fourfold.mitigation.ladder.deciders import Decider, ModelScore
+from fourfold.mitigation.ladder.vocabulary import Vocabulary
 from fourfold.mitigation.membership import Membership
 from fourfold.mitigation.thresholds import deciding
 from fourfold.records.rule import RuleDocument
@@ -26,7 +27,7 @@ class FittedRemedy:
     _decider: Decider
     _spec: Spec
     _rule: RuleDocument  # for its labels, id and seed
-    _text_features: tuple[str, ...]
+    _vocabulary: Vocabulary
     _given: Answers | None  # the labels of the decision column, which "no change" repeats
 
     @property
@@ -70,15 +71,15 @@ class FittedRemedy:
 
     def _features(self, data: object, reading: Reading, names: tuple[str, ...]) -> pd.DataFrame:
         """Each feature is read as it was at fitting, whatever these rows would suggest."""
-        from fourfold.mitigation.ladder.learning import tidy
-
-        text = tuple(name for name in names if name in self._text_features)
+        text = tuple(name for name in names if name in self._vocabulary.spellings)
         numbers = tuple(name for name in names if name not in text)
         columns = read_columns(data, Wanted(labels=text, features=numbers), reading)
         for name in numbers:
             if columns[name].dtype.kind != "f" and columns[name].notna().any():
                 columns[name] = read_columns(data, Wanted(numbers=(name,)), reading)[name]
-        return tidy(columns.astype(dict.fromkeys(numbers, float)))
+        features = self._vocabulary.tidied(columns.astype(dict.fromkeys(numbers, float)))
+        self._vocabulary.warn_of_strangers(features)
+        return features
 
     def _groups(self, data: object, reading: Reading, scorer: ModelScore) -> pd.DataFrame:
         membership = Membership(tuple(entry.group for entry in self._decider.thresholds))

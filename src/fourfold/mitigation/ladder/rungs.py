@@ -142,7 +142,11 @@ class Rungs:
         further = self.single_threshold() if self.learner is None else self.reweight()
 
         def search(chooser: Chooser) -> None:
-            chooser.measure(self.unconstrained)
+            # A model that reads the group without leave could pass, and never be recommended.
+            barred = [name for name in self.spec.features if name not in self._usable]
+            chooser.measure(
+                self._without(barred) if barred and self._usable else self.unconstrained
+            )
             if not isinstance(further, str) and not chooser.has_safe:
                 further(chooser)
 

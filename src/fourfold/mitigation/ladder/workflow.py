@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from fourfold import wording
-from fourfold.auditing.judging import judge
+from fourfold.auditing.judging import attributes_of, judge
+from fourfold.definitions import BLANK, SMALL_GROUP
 from fourfold.diagnostics.entry_points import diagnose
 from fourfold.errors import AuditWarning, InputError, listing
 from fourfold.labels import key_of
@@ -20,6 +21,7 @@ from fourfold.mitigation.ladder.parts import Part, split, subset
 from fourfold.mitigation.ladder.remedy import FittedRemedy
 from fourfold.mitigation.ladder.result import Ladder
 from fourfold.mitigation.ladder.rungs import Rungs
+from fourfold.mitigation.ladder.vocabulary import Vocabulary
 from fourfold.mitigation.thresholds.deciding import answers_of
 from fourfold.mitigation.thresholds.fitting import LAW, rule_document, score_warning
 from fourfold.mitigation.thresholds.problem import Costs
@@ -33,8 +35,10 @@ from fourfold.sources.population import resolve_population
 from fourfold.sources.tables import input_paths
 from fourfold.spec import Spec
 from fourfold.stats.rates import reference_index
-from fourfold.tally import REASONS, Tally
+from fourfold.tally import REASONS, Slicing, Tally
 from fourfold.version import __version__
+from fourfold.views.sections.phrases import join
+from fourfold.views.sections.verdict import exempt_sentence
 
 # Above this many people, the ladder works on a seeded sample of about this size.
 MOST_PEOPLE = 2_000_000
@@ -75,11 +79,11 @@ def mitigate(
     _refuse_unfit(spec, written, tally)
     diagnosis = diagnose(spec, tally, _sample(rows), progress)
 
-    learner = None
+    learner, vocabulary = None, Vocabulary.of(rows.features)
     if spec.features:
-        from fourfold.mitigation.ladder.learning import Learner, tidy
+        from fourfold.mitigation.ladder.learning import Learner
 
-        rows = replace(rows, features=tidy(rows.features))
+        rows = replace(rows, features=vocabulary.tidied(rows.features))
         learner = Learner.of(model, rows.features, spec.seed)
     fit, choose, certify = (Part(part, tally) for part in split(rows, spec.seed))
     rungs = Rungs(_with_references(spec, tally), written, costs, fit, learner, randomize)
@@ -87,7 +91,7 @@ def mitigate(
     climb = Climb(Ground(rungs, choose, certify), doubt, progress)
     refusal = climb.run()
 
-    ladder = _ladder(spec, climb, refusal, diagnosis, rows)
+    ladder = _ladder(spec, climb, refusal, diagnosis, rows, vocabulary)
     for message in ladder.document.warnings:
         warnings.warn(message, AuditWarning, stacklevel=2)
     return replace(ladder, _inputs=input_paths(data))
@@ -109,6 +113,11 @@ def _refuse_misuse(spec: Spec, policy: Policy, model: Any, randomize: bool) -> N
     goals = {key_of(spec.outcome), key_of(spec.alternative_outcome)} - {""}
     if leaks := [name for name in spec.features if key_of(name) in goals]:
         raise InputError(f"{listing(leaks)} is an outcome, so it cannot be among the `features`.")
+    if spec.score is not None and key_of(spec.score) in map(key_of, spec.groups):
+        raise InputError(
+            f"{spec.score!r} is both the `score` and a protected attribute, so every threshold on "
+            "it would decide by group. Name another column as `score`."
+        )
     if spec.id is not None and key_of(spec.id) in map(key_of, spec.features):
         raise InputError(f"{spec.id!r} is the `id`, so it cannot be among the `features`.")
     if randomize and (spec.id is None or not policy.mitigation.allow_group_aware):
@@ -126,6 +135,23 @@ def _refuse_unfit(spec: Spec, policy: Policy, tally: Tally) -> None:
         c.model_copy(update={"definition": "demographic_parity"}) for c in policy.check
     )
     judge(spec, decided, policy.model_copy(update={"check": on_decisions}))
+    for check in policy.check:
+        for attributes in attributes_of(check, spec):
+            needs_outcome = check.metrics(spec.adverse) != ("selection_rate",)
+            _refuse_lost_groups(tally.slice(attributes), policy, needs_outcome)
+
+
+def _refuse_lost_groups(slicing: Slicing, policy: Policy, needs_outcome: bool) -> None:
+    """A sizeable group with nobody to judge is a fault that more such rows would not mend."""
+    people = slicing.total(slicing.tally.people, "outcome")
+    usable = (people[:, :BLANK] if needs_outcome else people).sum(axis=1)
+    lost = (usable == 0) & (slicing.headcount >= max(policy.min_group_size, SMALL_GROUP))
+    if names := [wording.group_name(slicing.groups[g]) for g in np.flatnonzero(lost)]:
+        raise InputError(
+            f"Nobody in {listing(names)} can be judged: each has a blank score or decision, or a "
+            f"weight of 0{', or a blank outcome' * needs_outcome}. No remedy can be certified "
+            "for them. Fill in those cells, or leave the group out."
+        )
 
 
 def _sample(rows: Rows) -> Rows:
@@ -147,7 +173,12 @@ def _doubt(diagnosis: Diagnosis) -> str | None:
 
 
 def _ladder(
-    spec: Spec, climb: Climb, refusal: Refusal | None, diagnosis: Diagnosis, rows: Rows
+    spec: Spec,
+    climb: Climb,
+    refusal: Refusal | None,
+    diagnosis: Diagnosis,
+    rows: Rows,
+    vocabulary: Vocabulary,
 ) -> Ladder:
     rungs, ground = climb.ground.rungs, climb.ground
     whole, remedies = rungs.part.whole, {}
@@ -157,15 +188,17 @@ def _ladder(
         rule = rule_document(spec, answers, decider.thresholds, notes=(LAW,) * decider.group_aware)
         if isinstance(decider.scorer, ColumnScore) and not decider.scorer.is_decision:
             said = f"{options[name].title}, from a ladder under “{rungs.policy.name}”: "
-            standing = (said + options[name].reason,)
+            measured = options[name].measured
+            exempt = exempt_sentence(measured.verdict.exempt if measured else ())
+            standing = (join(said + options[name].reason, exempt),)
             is_fit_for_use = options[name].status in ("recommended", "passes")
             update = {"notes": standing + rule.notes} if is_fit_for_use else {"warnings": standing}
             options[name] = options[name].model_copy(
                 update={"rule": rule.model_copy(update=update)}
             )
         else:
-            text = tuple(str(n) for n, column in rows.features.items() if column.dtype.kind != "f")
-            remedies[name] = FittedRemedy(decider, spec, rule, text, whole.answers.get("decision"))
+            given = whole.answers.get("decision")
+            remedies[name] = FittedRemedy(decider, spec, rule, vocabulary, given)
     chosen = next((o for o in options.values() if o.status == "recommended"), None)
     document = LadderDocument(
         version=__version__,
@@ -194,6 +227,18 @@ def _warnings(spec: Spec, climb: Climb, chosen: Option | None) -> Iterator[str]:
         yield from score_warning(spec, rungs.part.whole.slice())
     if spec.weight is not None and rungs.learner and not rungs.learner.takes_weights:
         yield f"{rungs.learner.name} takes no weights, so `weight` enters the figures but no fit."
+    whole = rungs.part.whole
+    if blank := whole.slice().total(whole.people, "outcome")[0, BLANK]:
+        yield (
+            f"The outcome is blank for {wording.people(blank)}, who count in selection rates but "
+            "in no cost or error rate. If outcomes are known mainly for those once selected, "
+            "those figures hold only among such people."
+        )
+    if climb.turned_round:
+        yield (
+            f"Column {spec.alternative_outcome!r} runs against {spec.outcome!r}, so changing the "
+            "label takes its other value as the one that makes selecting correct."
+        )
     if chosen is None or chosen.measured is None:
         return
     if chosen.group_aware:
@@ -218,8 +263,6 @@ def _notes(spec: Spec, climb: Climb, rows: Rows, diagnosis: Diagnosis) -> Iterat
             yield f"Left out of every part: {wording.people(people)} ({reason})."
     if rows.sampled:
         yield f"The parts are a seeded sample of the {wording.people(rows.people)}."
-    if blank := whole.slice().total(whole.people, "outcome")[0, -1]:
-        yield f"The outcome is blank for {wording.people(blank)}, who count in no cost."
     if _doubt(diagnosis) and not climb.doubt:
         yield f"The labels are in doubt, and accepted: {rungs.policy.mitigation.accept_labels}"
     if spec.score is not None:

@@ -52,10 +52,11 @@ def options_section(document: LadderDocument) -> Section:
     )
     if rows:
         spread = "Ratio" if is_ratio else "Gap, points"
+        extreme = "ratio is the lowest" if is_ratio else "gap is the widest"
         note = join(
             f"On the {wording.people(document.parts.certify)} held out, with "
             f"{100 * document.policy.confidence:g}% intervals.",
-            f"It is the {'lowest ratio' if is_ratio else 'widest gap'} under {first.title}.",
+            f"The {extreme} under {first.title}.",
             costs_note(document.policy.mitigation),
             "Benefit is the unconstrained model's gain over a constant decision.",
             _label_note(document),
