@@ -97,3 +97,13 @@ def test_a_rule_file_names_the_groups_that_its_pass_says_nothing_of(able):
     policy = policy_of(max_gap=0.5, top={"min_group_size": 30})
     rule = ff.mitigate(table, **SCORE, policy=policy).remedy()
     assert "says nothing of them: tiny" in rule.to_dict()["notes"][0]
+
+
+def test_three_positives_in_a_group_call_for_far_more_people(able):
+    outcome = (able.group == "a") * 1
+    outcome[able.proxy[able.group == "b"].nlargest(3).index] = 1
+    policy = policy_of("equal_opportunity", 0.12, allow_group_aware=True)
+    ladder = ff.mitigate(able.assign(outcome=outcome), **MODEL, policy=policy)
+    assert ladder.cause == "too_thin"
+    # Bounding a rate to 12 points takes some 67 held-out positives, and there is about one.
+    assert ladder.document.people_needed > 50 * len(able)

@@ -110,7 +110,12 @@ def _reach(check: CheckResult) -> float:
 
 def _growth(check: CheckResult, z: float) -> float:
     room = ROOM * _allowance(check.max_gap, check.min_ratio)
-    return (_reach(check) * (z + POWER) / z / room) ** 2
+    reach, pair = _reach(check), check.pair
+    # On a handful of people the interval is lopsided, and its short side would ask for too few.
+    if pair is not None and pair.estimate is not None and pair.high and pair.low is not None:
+        is_gap = check.min_ratio is None
+        reach = max(reach, pair.estimate - pair.low if is_gap else 1 - pair.estimate / pair.high)
+    return (reach * (z + POWER) / z / room) ** 2
 
 
 def _growth_from_sizes(spec: Spec, policy: Policy, whole: Tally, z: float) -> float:
