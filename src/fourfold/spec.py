@@ -42,11 +42,18 @@ def _ascending(cuts: tuple[float, ...]) -> tuple[float, ...]:
     return cuts
 
 
-Label = Annotated[str, BeforeValidator(lambda value: label_of(value) or "")]
-Labels = Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
+def _one_or_more(kind: Any) -> BeforeValidator:
+    return BeforeValidator(_as_list, json_schema_input_type=kind | list[kind])
+
+
+_Scalar = str | float | bool
+Label = Annotated[
+    str, BeforeValidator(lambda value: label_of(value) or "", json_schema_input_type=_Scalar)
+]
+Labels = Annotated[tuple[Label, ...], _one_or_more(_Scalar)]
 Column = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
-Columns = Annotated[tuple[Column, ...], BeforeValidator(_as_list)]
-Cuts = Annotated[tuple[float, ...], BeforeValidator(_as_list), AfterValidator(_ascending)]
+Columns = Annotated[tuple[Column, ...], _one_or_more(str)]
+Cuts = Annotated[tuple[float, ...], _one_or_more(float), AfterValidator(_ascending)]
 Shares = dict[Label, float]
 
 

@@ -186,6 +186,8 @@ def apply_command(
             )
     for warning in document.warnings:
         say(f"Warning, from fitting: {warning}")
+    for note in applied.notes:
+        say(f"Note: {note}")
     share = wording.percent(applied.selected / applied.rows)
     say(f"Decided {applied.rows:,} rows, and selected {applied.selected:,} ({share}).")
     return PASS

@@ -127,11 +127,12 @@ def read_columns(data: object, wanted: Wanted, reading: Reading) -> pd.DataFrame
 
 
 def batches(
-    data: object, wanted: Wanted, reading: Reading
+    data: object, wanted: Wanted, reading: Reading, notes: list[str] | None = None
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Stream every column as it stands, beside the wanted ones as `read_columns` gives them.
 
-    There is always a first batch, though it may have no rows.
+    There is always a first batch, though it may have no rows. `notes` is given the table's notes,
+    which name any rows that are not people.
     """
     if isinstance(data, Mapping | pd.DataFrame):
         frame = data if isinstance(data, pd.DataFrame) else frames.frame_of(data)
@@ -140,25 +141,28 @@ def batches(
     request = Request(wanted, reading, whole=True)
     with plain_failures(_name_of(data)):
         try:
-            yield from _batches(data, request)
+            yield from _batches(data, request, notes)
         except UntidyError:
-            yield from _batches(data, replace(request, careful=True))
+            yield from _batches(data, replace(request, careful=True), notes)
 
 
-def _batches(data: object, request: Request) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def _batches(
+    data: object, request: Request, notes: list[str] | None
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     wanted = request.wanted
     with Workspace(request.reading, silent) as workspace:
         scan = _scan(data, request, workspace)
         engine = engine_of(scan.native)
         originals = [f"c{position}" for position in range(len(scan.header))]
         with _second_chance(scan):
-            chosen = _table(scan, request, workspace).frame.select(
-                *originals, *_aliases(wanted).values()
-            )
+            table = _table(scan, request, workspace)
+            chosen = table.frame.select(*originals, *_aliases(wanted).values())
             query = chosen.to_native()
             if scan.hasty:  # a batch that was handed on cannot be taken back, so try every cell
                 counts = {name: f"count({name})" for name in query.columns}
                 workspace.run(_step(scan.name), lambda: engine.totals(query, counts))
+        if notes is not None:
+            notes += table.notes
         for batch in engine.stream(query, _BATCH_ROWS, workspace.open_connection):
             yield batch[originals].set_axis(list(scan.header), axis=1), _named(batch, wanted)
 

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold import wording
 from fourfold.auditing.judging import attributes_of, judge
 from fourfold.definitions import BLANK, SMALL_GROUP
+from fourfold.diagnostics.alternative import may_be_noise
 from fourfold.diagnostics.entry_points import diagnose
 from fourfold.errors import AuditWarning, InputError, listing
 from fourfold.labels import key_of
@@ -168,8 +169,10 @@ def _with_references(spec: Spec, tally: Tally) -> Spec:
 
 
 def _doubt(diagnosis: Diagnosis) -> str | None:
-    found = (e for e in diagnosis.entry_points if e.name == "labels" and e.status == "found")
-    return next((entry.summary for entry in found), None)
+    """A clear gap that could be either a skewed label or noise also needs `accept_labels`."""
+    labels = next(entry for entry in diagnosis.entry_points if entry.name == "labels")
+    unsure = any(map(may_be_noise, diagnosis.evidence.alternative_gaps))
+    return labels.summary if labels.status == "found" or unsure else None
 
 
 def _ladder(

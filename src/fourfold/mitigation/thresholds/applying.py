@@ -18,6 +18,7 @@ from fourfold.spec import Reading
 class Applied:
     rows: int
     selected: int
+    notes: tuple[str, ...]  # on reading, such as rows that were left out as totals
 
 
 def write_decisions(
@@ -33,8 +34,9 @@ def write_decisions(
     """Write CSV: the input's cells as they are, the decision, and its chance if it was drawn."""
     id_column = deciding.id_column_for(rule, id)
     rows = selected = 0
+    notes: list[str] = []
     with target.open("w", encoding="utf-8", newline="") as stream:
-        for cells, columns in batches(data, deciding.wanted_by(rule, id_column), reading):
+        for cells, columns in batches(data, deciding.wanted_by(rule, id_column), reading, notes):
             chances = deciding.chances_for(rule, columns, rows)
             chosen = deciding.selected_by(rule, chances, columns, id_column, rows)
             added = pd.DataFrame({column: deciding.labelled(chosen, rule.answers)}, cells.index)
@@ -50,4 +52,4 @@ def write_decisions(
             progress(f"Deciding ({rows:,} rows)", None)
     if not rows:
         raise InputError("There are no rows to decide. Check the data.")
-    return Applied(rows, selected)
+    return Applied(rows, selected, tuple(notes))

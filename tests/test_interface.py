@@ -1,0 +1,126 @@
+"""The promises: public names, signatures and flags stay, and stored files keep opening."""
+
+import dataclasses
+import inspect
+import json
+import tomllib
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import fourfold as ff
+from fourfold.cli.app import app
+from fourfold.cli.flags import DataFlags
+from fourfold.policy import read_policy
+from fourfold.spec import Roles
+from scripts.schemas import FOLDER, MODELS, schema_of
+from tests.samples import assert_alike
+
+HERE = Path(__file__).parent
+STORED = sorted((HERE / "stored").glob("*.json"))
+
+
+def parameters(name, function):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        where = "keyword" if parameter.kind >= parameter.KEYWORD_ONLY else f"at {place}"
+        default = "required" if parameter.default is parameter.empty else repr(parameter.default)
+        yield f"{name}({parameter.name}) {where}" + f", {default}" * (
+            parameter.kind != parameter.VAR_KEYWORD
+        )
+
+
+def members(name, kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("fourfold")]
+    names = {member for base in ours for member in (*vars(base), *base.__annotations__)}
+    for member in sorted(n for n in names if not n.startswith(("_", "model_", "set_"))):
+        yield f"{name}.{member}"
+        if callable(method := getattr(kind, member, None)):
+            yield from (p for p in parameters(f"{name}.{member}", method) if "(self)" not in p)
+    if hasattr(kind, "get_params") or name == "GapScorer":
+        yield from parameters(name, kind)
+
+
+def interface():
+    for name in ff.__all__:
+        yield name
+        value = getattr(ff, name)
+        if inspect.isclass(value):
+            yield from members(name, value)
+        elif callable(value):
+            yield from parameters(name, value)
+    for command in (name for name in app if not name.startswith("-")):
+        for argument in app[command].assemble_argument_collection():
+            for flag in argument.names if argument.show else ():
+                yield f"fourfold {command} {flag}"
+
+
+def test_the_interface_is_as_listed():
+    promised, present = set((HERE / "interface.txt").read_text().splitlines()), set(interface())
+    assert not promised - present, "these were promised to users, and must come back"
+    assert not present - promised, "add these to interface.txt, if they are meant to be public"
+
+
+def test_a_keyword_its_flag_and_its_policy_key_share_one_name():
+    keywords = set(inspect.signature(ff.audit).parameters) - {"data", "policy", "progress"}
+    assert keywords == set(Roles.model_fields) == {f.name for f in dataclasses.fields(DataFlags)}
+    assert all(
+        f"`{name}`" in (HERE.parent / "docs/reference.md").read_text("utf-8") for name in keywords
+    )
+
+
+def test_no_module_shares_a_public_name():
+    modules = {path.stem for path in Path(ff.__file__).parent.rglob("*")}
+    assert not modules & set(ff.__all__)
+
+
+def held(stored, opened):
+    """The part of an opened document that the stored one had: later releases may add keys."""
+    if isinstance(stored, dict):
+        return {key: held(value, opened[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [held(*pair) for pair in zip(stored, opened, strict=True)]
+    return opened
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
+def test_a_stored_document_opens_whole(path):
+    stored, opened = json.loads(path.read_text("utf-8")), ff.load(path)
+    assert held(stored, opened.to_dict()) == stored
+    jsonschema.validate(stored, json.loads((FOLDER / f"{stored['kind']}.json").read_text("utf-8")))
+    assert repr(opened)
+
+
+def test_a_stored_audit_is_judged_again_under_a_stored_policy():
+    audit, policy = ff.load(HERE / "stored/audit-1.json"), HERE / "stored/policy-1.toml"
+    written = tomllib.loads(policy.read_text("utf-8"))
+    read = read_policy(policy).to_dict()
+    assert (read["check"][0].pop("attribute"), read["data"].pop("positive")) == (["group"], ["1"])
+    jsonschema.validate(written, json.loads((FOLDER / "policy.json").read_text("utf-8")))
+    del written["check"][0]["attribute"], written["data"]["positive"]  # read as lists, above
+    assert read == written
+    again = audit.judge(policy)
+    assert [c.result for c in again.verdict.checks] == [c.result for c in audit.verdict.checks]
+    assert_alike(again.to_dict()["counts"], audit.to_dict()["counts"])
+
+
+def test_a_stored_rule_keeps_giving_each_person_the_same_answer():
+    scores = [tenths / 10 for tenths in range(10) for _ in "AB"]
+    people = {"group": ["A", "B"] * 10, "score": scores, "id": range(20)}
+    decisions = ff.load(HERE / "stored/rule-1.json").decide(people)
+    assert "".join(str(int(decision)) for decision in decisions) == "00000000010001011111"
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
+def test_a_newer_format_is_refused(path, tmp_path):
+    newer = tmp_path / "newer.json"
+    newer.write_text(json.dumps({**json.loads(path.read_text("utf-8")), "format": 2}))
+    with pytest.raises(ff.InputError, match=r"format 2.*Upgrade"):
+        ff.load(newer)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_published_schemas_are_current(kind):
+    assert json.loads((FOLDER / f"{kind}.json").read_text("utf-8")) == schema_of(kind), (
+        "make schemas"
+    )
