@@ -15,6 +15,7 @@ from fourfold.views.sections.findings import clear_gaps
 from fourfold.views.sections.outline import audit_sections
 from fourfold.views.terminal import text_of
 from tests.samples import (
+    COMPAS,
     COUNTED,
     SELECTED,
     fourfold_table,
@@ -67,9 +68,9 @@ def test_small_groups_are_marked_and_do_not_take_the_headline():
     table = selection_table(Large=(500, 1000), Middle=(160, 400), Tiny=(0, 20))
     text = prose(repr(ff.audit(table, **SELECTED)))
     assert (
-        "• Of every 100 people in each group, 40 Middle and 50 Large people were selected" in text
+        "• Of every 100 people in each group, 50 Large and 40 Middle people were selected" in text
     )
-    assert "0 Tiny" not in text
+    assert " 0 Tiny" not in text
     assert "Tiny †" in text
 
 
@@ -112,3 +113,9 @@ def test_a_tie_at_the_top_is_not_described_as_selected():
     text = prose(repr(ff.hiring(table, groups="g", score="s")))
     assert "means s > 5" in text
     assert "impact ratios are undefined" in text
+
+
+def test_the_headline_has_the_largest_gap_and_the_one_that_touches_most_people(data_dir):
+    text = prose(repr(ff.audit(data_dir / "compas.csv", **{**COMPAS, "reference": None})))
+    assert "59 African-American and 21 Other people were flagged" in text
+    assert "45 African-American and 23 Caucasian people were flagged" in text

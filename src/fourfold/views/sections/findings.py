@@ -1,6 +1,7 @@
 """The opening sentences: the largest gaps that are more than noise, in people."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 from fourfold import wording
@@ -22,7 +23,7 @@ def findings_section(document: AuditDocument) -> Section:
     phrases = Phrases(document)
     clear = clear_gaps(document)
     large = [gap for gap in clear if not (phrases.small(gap.group) or phrases.small(gap.reference))]
-    sentences = [_sentence(phrases, gap) for gap in _chosen(large)]
+    sentences = [_sentence(phrases, gap) for gap in _chosen(phrases, large)]
     if "decision" not in document.tally.axes:
         sentences = [*_score_sentences(phrases), *sentences]
     blocks: list[Block] = [Bullets(tuple(sentences))] if sentences else [_nothing(phrases, clear)]
@@ -54,24 +55,29 @@ def _surely(gap: Gap) -> float:
     return max(gap.low or 0, -(gap.high or 0))
 
 
-def _chosen(gaps: list[Gap]) -> list[Gap]:
-    """Each attribute's largest gap, then its largest in other rates. Decisions come first."""
-    best: dict[tuple[tuple[str, ...], str], Gap] = {}
-    for gap in sorted(gaps, key=lambda gap: gap.metric == "base_rate"):
-        best.setdefault((tuple(gap.group), gap.metric), gap)
-    ranked = by_attribute(best.values())
-    alone = [rows for attributes, rows in ranked.items() if len(attributes) == 1]
-    chosen = [rows[0] for rows in alone]
+def _chosen(phrases: Phrases, gaps: list[Gap]) -> list[Gap]:
+    """Each attribute's largest gap, then in other rates the gap that touches the most people."""
+    gaps = sorted(gaps, key=lambda gap: gap.metric == "base_rate")  # decisions come first
+    ranked = by_attribute(gaps)
+    chosen = [rows[0] for attributes, rows in ranked.items() if len(attributes) == 1]
     crossed = [rows[0] for attributes, rows in ranked.items() if len(attributes) > 1]
     crossed = [gap for gap in crossed if all(_surely(gap) > _surely(other) for other in chosen)]
-    more = [gap for gap in best.values() if len(gap.group) == 1 and gap not in chosen]
+    by_rate = defaultdict(list)
+    for gap in gaps:
+        by_rate[tuple(gap.group), gap.metric].append(gap)
+    more = [
+        max(rows, key=lambda gap: _surely(gap) * phrases.size(gap.group))
+        for (attributes, _), rows in by_rate.items()
+        if len(attributes) == 1 and rows[0] not in chosen
+    ]
     chosen += more[: max(_MOST_SENTENCES - len(chosen) - len(crossed), 0)]
     order = list(ranked)
     return [*sorted(chosen, key=lambda gap: order.index(tuple(gap.group))), *crossed]
 
 
 def _sentence(phrases: Phrases, gap: Gap) -> str:
-    pair = (key(gap.group), key(gap.reference))
+    sides = (gap.group, gap.reference)[:: 1 if (gap.difference or 0) > 0 else -1]
+    pair = tuple(map(key, sides))
     values = {
         key(rate.group): rate.value or 0.0
         for rate in phrases.document.rates
@@ -88,7 +94,7 @@ def _sentence(phrases: Phrases, gap: Gap) -> str:
         outcome = phrases.outcome(True)
         then = f"had{outcome[4:]}" if outcome.startswith("with") else f"were {outcome}"
     first, second = f"{round(a * base):,}", f"{round(b * base):,}"
-    one, other = wording.group_name(gap.group), wording.group_name(gap.reference)
+    one, other = map(wording.group_name, sides)
     who = f"{first} in “{one}” and {second} in “{other}”"
     if _reads_as_adjective(gap.group) and _reads_as_adjective(gap.reference):
         who = f"{first} {one} and {second} {other} people"
