@@ -1,13 +1,16 @@
 """Fourfold beside a bare GROUP BY and beside its peers, as ratios from one run.
 
-Run it with `make bench`. Name parts (bare, growth, memory, peers) to run only those.
+Run it with `make bench`. Name parts (bare, growth, memory, peers, spark) to run only those.
 """
 
 import json
 import math
+import os
+import shutil
 import subprocess
 import sys
 import venv
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -21,6 +24,8 @@ from benchmarks.timing import best_of, print_table
 MILLION = 1_000_000
 PLAIN = ("race", "sex", "decision", "outcome")
 AUDIT = {"groups": ["race", "sex"], "decision": "decision", "outcome": "outcome"}
+SCORED = ("race", "sex", "score", "outcome")
+TOP_FIFTH = {"groups": ["race", "sex"], "score": "score", "top": 0.2, "outcome": "outcome"}
 PEERS = {
     "aequitas": ["aequitas==1.1.0", "pyarrow", "setuptools<80"],
     "fairlearn": ["fairlearn==0.15.0", "pyarrow"],
@@ -30,37 +35,29 @@ PEERS = {
 
 def at_most(work, ours, theirs, target):
     ratio = ours / theirs
-    return (
-        work,
-        f"{ours:.3f} s",
-        f"{theirs:.3f} s",
-        f"{ratio:.2f}×",
-        f"≤ {target}×",
-        ratio <= target,
-    )
+    judged = ("none", None) if target is None else (f"≤ {target}×", ratio <= target)
+    return work, f"{ours:.3f} s", f"{theirs:.3f} s", f"{ratio:.2f}×", *judged
 
 
 def faster(work, ours, theirs, target):
     ratio = theirs / ours
-    return (
-        work,
-        f"{ours:.3f} s",
-        f"{theirs:.3f} s",
-        f"{ratio:.1f}× faster",
-        f"≥ {target}×",
-        ratio >= target,
-    )
+    judged = f"≥ {target}×", ratio >= target
+    return work, f"{ours:.3f} s", f"{theirs:.3f} s", f"{ratio:.1f}× faster", *judged
 
 
 def bare():
     parquet, csv = (table(10 * MILLION, PLAIN, suffix=suffix) for suffix in ("parquet", "csv"))
     frame, connection = pd.read_parquet(parquet), duckdb.connect()
-    connection.register("frame", frame)
-    for name, data, source, target in (
-        ("pandas", frame, "frame", 1.3),
-        ("Parquet", parquet, f"'{parquet}'", 1.5),
-        ("CSV", csv, f"'{csv}'", 1.5),
+    for name, data, target in (
+        ("pandas", frame, 1.3),
+        ("pandas with categories", frame.astype(dict.fromkeys(PLAIN[:2], "category")), None),
+        ("pandas with Python objects", frame.astype(dict.fromkeys(PLAIN[:2], object)), None),
+        ("Parquet", parquet, 1.5),
+        ("CSV", csv, 1.5),
     ):
+        source = f"'{data}'" if isinstance(data, Path) else "frame"
+        if source == "frame":
+            connection.register(source, data)
         sql = f"select {', '.join(PLAIN)}, count(*) from {source} group by all"
         times = best_of(
             9,
@@ -76,6 +73,9 @@ def growth():
         3, large=lambda: ff.audit(large, **AUDIT), small=lambda: ff.audit(small, **AUDIT)
     )
     yield at_most("100M rows, against 10M", *times.values(), 12)
+    scored = table(100 * MILLION, SCORED)
+    seconds = best_of(2, scored=lambda: ff.audit(scored, **TOP_FIFTH))["scored"]
+    yield at_most("100M continuous scores, against 100M decisions", seconds, times["large"], None)
     policy = {"check": [{"definition": "equalized_odds", "max_gap": 0.05, "rationale": "Timing."}]}
     keywords = {**AUDIT, "groups": "group", "policy": policy}
     few, many = (table(10 * MILLION, ("group", *PLAIN[2:]), groups) for groups in (100, 1000))
@@ -88,10 +88,10 @@ def growth():
 def memory():
     script = (
         "import sys, fourfold as ff;"
-        "ff.audit(sys.argv[1], groups=['race', 'sex'], score='score', top=0.2, outcome='outcome');"
+        f"ff.audit(sys.argv[1], **{TOP_FIFTH});"
         "print(*[line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line])"
     )
-    paths = (table(rows * MILLION, ("race", "sex", "score", "outcome")) for rows in (100, 10))
+    paths = (table(rows * MILLION, SCORED) for rows in (100, 10))
     large, small = (
         int(subprocess.check_output([sys.executable, "-c", script, p])) / 1024 for p in paths
     )
@@ -151,8 +151,29 @@ def peers():
         yield faster(work, best_of(5, ours=fit)["ours"], seconds, target)
 
 
+def spark():
+    if not shutil.which("java"):
+        print("Spark is left out, because Java is not installed.", file=sys.stderr)
+        return
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    builder = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false")
+    with builder.config("spark.ui.showConsoleProgress", "false").getOrCreate() as session:
+        for name, columns, keywords in (("decisions", PLAIN, AUDIT), ("scores", SCORED, TOP_FIFTH)):
+            path = table(100 * MILLION, columns)
+            frame = session.read.parquet(str(path))
+            times = best_of(
+                2,
+                spark=partial(ff.audit, frame, **keywords),
+                file=partial(ff.audit, path, **keywords),
+            )
+            yield at_most(f"100M {name} on local Spark, against the file", *times.values(), None)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bare, growth, memory, peers)}
+    parts = {part.__name__: part for part in (bare, growth, memory, peers, spark)}
     rows = [row for name in sys.argv[1:] or parts for row in parts[name]()]
     header = ("Work", "Fourfold", "Other", "Ratio", "Target", "Met")
-    print_table(header, [(*row[:-1], "yes" if row[-1] else "**no**") for row in rows])
+    met = {True: "yes", False: "**no**", None: ""}
+    print_table(header, [(*row[:-1], met[row[-1]]) for row in rows])
