@@ -37,6 +37,10 @@ def run(*command, folder):
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
+def lowest(requirements):
+    return [name.replace(">=", "==") for name in requirements]
+
+
 def check(way, folder):
     venv.create(folder / "env", with_pip=True)
     python = folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
@@ -46,7 +50,7 @@ def check(way, folder):
     if way != "git":
         run(*pip, "wheel", "--no-deps", "./clone", folder=folder)
         wanted = [*folder.glob("*.whl")]
-    pins = [name.replace(">=", "==") for name in PROJECT["dependencies"]] if way == "lowest" else []
+    pins = lowest(PROJECT["dependencies"]) if way == "lowest" else []
     run(*pip, "install", *wanted, *pins, folder=folder)
     size = sum(file.stat().st_size for file in (folder / "env").rglob("*") if file.is_file())
     for use in USES:
@@ -60,7 +64,8 @@ def check(way, folder):
     )
     if way == "lowest":
         tools = [n for n in PROJECT["optional-dependencies"]["dev"] if not n.endswith("-stubs")]
-        run(*pip, "install", *tools, *pins, folder=folder)
+        spark = lowest(PROJECT["optional-dependencies"]["spark"])
+        run(*pip, "install", *tools, *pins, *spark, folder=folder)
         tests = (python, "-m", "pytest", "-q", "-n", "2", "--dist", "loadfile")
         subprocess.run(tests, cwd=folder / "clone", check=True)
 
